@@ -1,0 +1,1 @@
+//! FIPA ACL messages, their encodings and conversation rules.

@@ -1,0 +1,1 @@
+//! AgentSpeak for Folkmoot: the language, its interpreter and project files.

@@ -1,0 +1,1 @@
+//! Folkmoot's explicit-state engine.

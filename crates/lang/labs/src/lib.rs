@@ -1,0 +1,1 @@
+//! LAbS swarms for Folkmoot.

@@ -1,0 +1,1 @@
+//! LCGS games, JSON games and ATL formulas for Folkmoot.

@@ -1,0 +1,1 @@
+//! The concurrent game that Folkmoot's languages lower to, and its reference interpreter.

@@ -1,0 +1,1 @@
+//! Folkmoot's agents, mailboxes, scheduler, clock and regions.

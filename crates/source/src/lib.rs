@@ -1,0 +1,1 @@
+//! Source files, spans, diagnostics and the token cursor that Folkmoot's parsers share.

@@ -1,0 +1,1 @@
+//! Specify, verify and run multi-agent systems.
