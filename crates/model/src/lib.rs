@@ -1,1 +1,22 @@
 //! The concurrent game that Folkmoot's languages lower to, and its reference interpreter.
+//!
+//! A front end fills in a [`Model`]: bounded variables, groups of guarded commands over one graph of
+//! expressions, and ATL properties. The [`Interpreter`] defines what that means, and [`Reference`] decides
+//! properties in the slow, obvious way that the engines are tested against.
+
+pub mod atl;
+mod expr;
+mod formula;
+mod game;
+mod initial;
+mod reference;
+mod trace;
+
+pub use expr::{Binary, Evaluator, Expr, Exprs, Interval, Node, Unary};
+pub use formula::{Claim, Formula, Horizon, Path, Property, Quantifier, Temporal};
+pub use game::{
+    Choice, Command, Gravity, Group, Hazard, Initial, Model, Player, PlayerId, Role, Update, VarId, Variable,
+};
+pub use initial::{InitialStates, Next};
+pub use reference::{Interpreter, Reference, ReferenceError};
+pub use trace::{Fault, Move, State, Step, Trace};

@@ -1,0 +1,5 @@
+//! Text and JSON views of what Folkmoot finds.
+
+mod narrator;
+
+pub use narrator::{Narrator, Sighting, Story};

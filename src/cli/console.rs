@@ -1,0 +1,72 @@
+//! What all commands share of the outside world: the two streams, output files and Ctrl-C.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use folkmoot_source::{Diagnostic, Diagnostics, Sources};
+
+use super::Status;
+
+/// Writes to standard output. A reader that has gone away ends the process quietly.
+pub fn print(text: &str) {
+    let mut out = io::stdout().lock();
+    if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        if error.kind() != ErrorKind::BrokenPipe {
+            remark(&format!("error: cannot write the output: {error}\n"));
+        }
+        std::process::exit(Status::Failed as i32);
+    }
+}
+
+/// Writes to standard error, if that is still open.
+pub fn remark(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn show_diagnostics(diagnostics: &Diagnostics, sources: &Sources) {
+    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    remark(&diagnostics.render(sources, colour));
+}
+
+/// Writes a file whole or not at all.
+pub fn write_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Diagnostic> {
+    let buffered = |file: &std::fs::File| {
+        let mut writer = io::BufWriter::new(file);
+        write(&mut writer).and_then(|()| writer.flush())
+    };
+    // A link is written through, and a device or a pipe cannot be replaced.
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let written = if path.exists() && !path.is_file() {
+        std::fs::File::create(path).and_then(|file| buffered(&file))
+    } else {
+        let create = |path: &Path| std::fs::File::create_new(path);
+        tempfile::Builder::new().make_in(target.parent().unwrap_or(Path::new(".")), create).and_then(
+            |draft| {
+                buffered(draft.as_file())?;
+                draft.persist(&target).map(drop).map_err(|failure| failure.error)
+            },
+        )
+    };
+    written.map_err(|error| {
+        Diagnostic::error("unwritable-file", format!("cannot write {}: {error}", path.display()))
+    })
+}
+
+/// Calls `stop` at the first Ctrl-C. The second ends the process.
+pub fn on_interrupt(stop: impl Fn() + Send + 'static) {
+    let mut asked = false;
+    // Without a handler Ctrl-C still ends the process, only without a report.
+    let _ = ctrlc::set_handler(move || {
+        if std::mem::replace(&mut asked, true) { std::process::exit(130) } else { stop() }
+    });
+}
+
+/// A value parser for an option that takes seconds.
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or_else(|| "expected a number of seconds, such as 30 or 0.5".into())
+}

@@ -1,0 +1,56 @@
+//! The operands that every command on a model takes: the model, further files and `name=value` pairs.
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+use clap::error::ErrorKind;
+use folkmoot::languages::{Settings, labs};
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct Operands {
+    /// A .lcgs or .json game, a .labs swarm or a .bspl protocol
+    pub model: PathBuf,
+    /// Values for LAbS externs or LCGS constants, and any files that the command takes
+    #[arg(value_name = "NAME=VALUE|FILE")]
+    rest: Vec<PathBuf>,
+    #[command(flatten, next_help_heading = "LAbS")]
+    labs: labs::Options,
+}
+
+impl Operands {
+    /// The settings, and the files after the model.
+    pub fn split(&self) -> (Settings, Vec<PathBuf>) {
+        let mut settings = Settings { values: Vec::new(), labs: self.labs.clone() };
+        let mut files = Vec::new();
+        for operand in &self.rest {
+            let pair = operand.to_str().and_then(|text| text.split_once('='));
+            let is_name = |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+            match pair.filter(|(name, _)| is_name(name) && !operand.is_file()) {
+                None => files.push(operand.clone()),
+                Some((name, _)) if settings.values.iter().any(|(earlier, _)| earlier == name) => {
+                    wrong_usage(&format!("`{name}` is given two values"))
+                }
+                Some((name, value)) => settings.values.push((name.into(), number(name, value))),
+            }
+        }
+        (settings, files)
+    }
+
+    /// The settings, for a command that takes no further file.
+    pub fn settings(&self) -> Settings {
+        let (settings, files) = self.split();
+        if let Some(file) = files.first() {
+            wrong_usage(&format!("unexpected operand `{}`; a value is given as NAME=VALUE", file.display()));
+        }
+        settings
+    }
+}
+
+fn number(name: &str, value: &str) -> i32 {
+    let number = value.parse::<bool>().map(i32::from).or_else(|_| value.parse());
+    number.unwrap_or_else(|_| wrong_usage(&format!("`{name}` needs a 32-bit whole number, not `{value}`")))
+}
+
+pub fn wrong_usage(message: &str) -> ! {
+    super::Command::command().error(ErrorKind::InvalidValue, message).exit()
+}

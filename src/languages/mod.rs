@@ -1,0 +1,80 @@
+//! From a file in any of the modelling languages to the models and properties that it asks about.
+
+pub mod labs;
+
+use std::path::{Path, PathBuf};
+
+use folkmoot_model::Model;
+use folkmoot_report::Narrator;
+use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
+
+/// A model, its properties, and how to speak of it.
+pub struct Subject {
+    /// Set where one file can hold several, as the protocols of a BSPL file.
+    pub name: Option<String>,
+    pub model: Model,
+    pub narrator: Box<dyn Narrator>,
+}
+
+/// What shapes the model.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The `name=value` pairs, each name once.
+    pub values: Vec<(String, i32)>,
+    pub labs: labs::Options,
+}
+
+/// Which properties to put in the model.
+#[derive(Clone, Debug, Default)]
+pub struct Questions {
+    /// Whether to take the file's own properties when no other is asked for.
+    pub own_by_default: bool,
+    /// Own properties, by name.
+    pub named: Vec<String>,
+    pub formula_files: Vec<PathBuf>,
+    pub formula_texts: Vec<String>,
+    /// Judge runs of this many steps. Never zero.
+    pub steps: Option<u32>,
+    pub excuse_dead_ends: bool,
+}
+
+/// All that one language's `load` is given.
+pub(crate) struct Input<'a> {
+    pub file: FileId,
+    pub settings: &'a Settings,
+    pub questions: &'a Questions,
+    /// The formula files and texts, in that order.
+    pub formulas: &'a [FileId],
+    pub sources: &'a Sources,
+}
+
+/// Reads a model. It gives `None` exactly when it reports an error.
+pub fn load(
+    path: &Path,
+    settings: &Settings,
+    questions: &Questions,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> Option<Vec<Subject>> {
+    let load = match extension(path).as_str() {
+        "labs" => labs::load,
+        _ => {
+            let message = format!("cannot tell the language of {} from its extension", path.display());
+            diagnostics.push(
+                Diagnostic::error("unknown-format", message)
+                    .hint("a model ends in .lcgs, .json, .labs or .bspl"),
+            );
+            return None;
+        }
+    };
+    let mut read = |path: &Path| sources.load(path).map_err(|error| diagnostics.push(error)).ok();
+    let file = read(path);
+    let formulas: Vec<_> = questions.formula_files.iter().map(|path| read(path)).collect();
+    let mut formulas: Vec<_> = formulas.into_iter().collect::<Option<_>>()?;
+    formulas.extend(questions.formula_texts.iter().map(|text| sources.add("<formula>", text)));
+    load(&Input { file: file?, settings, questions, formulas: &formulas, sources }, diagnostics)
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
