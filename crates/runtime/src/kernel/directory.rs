@@ -1,0 +1,131 @@
+//! The service directory, and who watches whom.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use folkmoot_acl::Text;
+
+use super::registry::Address;
+use super::scheduler::Queue;
+use super::{Context, Event, Handle};
+
+/// A service that an agent offers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub agent: Text,
+    pub service: Text,
+    /// Tells services of one name apart. A search for no kind finds all kinds.
+    pub kind: Option<Text>,
+}
+
+#[derive(Default)]
+pub(super) struct Directory {
+    services: HashMap<Text, Service>,
+    /// The services that each agent has offered or subscribed to, so that its end costs no search.
+    involved: HashMap<Address, HashSet<Text>>,
+    watchers: HashMap<Address, Vec<Address>>,
+}
+
+#[derive(Default)]
+struct Service {
+    providers: BTreeMap<Address, (Text, Vec<Option<Text>>)>,
+    subscribers: BTreeMap<Address, Vec<Option<Text>>>,
+}
+
+fn matches(wanted: Option<&str>, offered: &Option<Text>) -> bool {
+    wanted.is_none() || wanted == offered.as_deref()
+}
+
+impl Directory {
+    fn join(&mut self, agent: Address, service: &str) -> &mut Service {
+        self.involved.entry(agent).or_default().insert(service.into());
+        self.services.entry(service.into()).or_default()
+    }
+
+    fn offers(&self, service: &str, kind: Option<&str>) -> impl Iterator<Item = (&Text, &Option<Text>)> {
+        let providers = self.services.get(service).into_iter().flat_map(|entry| entry.providers.values());
+        providers.filter_map(move |(name, kinds)| {
+            Some((name, kinds.iter().find(|offered| matches(kind, offered))?))
+        })
+    }
+
+    pub fn withdraw(&mut self, agent: Address) {
+        for name in self.involved.remove(&agent).into_iter().flatten() {
+            let Some(service) = self.services.get_mut(&name) else { continue };
+            service.providers.remove(&agent);
+            service.subscribers.remove(&agent);
+            if service.providers.is_empty() && service.subscribers.is_empty() {
+                self.services.remove(&name);
+            }
+        }
+    }
+
+    pub fn take_watchers(&mut self, agent: Address) -> Vec<Address> {
+        self.watchers.remove(&agent).unwrap_or_default()
+    }
+}
+
+impl Handle {
+    /// The agents that offer `service`.
+    pub fn search(&self, service: &str, kind: Option<&str>) -> Vec<Text> {
+        self.0.directory.lock().offers(service, kind).map(|(agent, _)| agent.clone()).collect()
+    }
+}
+
+impl Context<'_> {
+    /// Offers a service, until it is deregistered or this agent ends.
+    pub fn register(&mut self, service: &str, kind: Option<&str>) {
+        let offer =
+            Offer { agent: self.own.name.clone(), service: service.into(), kind: kind.map(Text::from) };
+        let mut directory = self.handle.0.directory.lock();
+        let entry = directory.join(self.own.address, service);
+        let (_, kinds) = entry.providers.entry(self.own.address).or_insert((offer.agent.clone(), Vec::new()));
+        if kinds.contains(&offer.kind) {
+            return;
+        }
+        kinds.push(offer.kind.clone());
+        for (&subscriber, wanted) in &entry.subscribers {
+            if wanted.iter().any(|wanted| matches(wanted.as_deref(), &offer.kind)) {
+                let _ = self.handle.0.post(self.queue, subscriber, Event::Offer(Box::new(offer.clone())));
+            }
+        }
+    }
+
+    /// Withdraws an offer; with no kind, all of this agent's offers of that service.
+    pub fn deregister(&mut self, service: &str, kind: Option<&str>) {
+        let mut directory = self.handle.0.directory.lock();
+        let entry = directory.services.get_mut(service);
+        if let Some((_, kinds)) = entry.and_then(|entry| entry.providers.get_mut(&self.own.address)) {
+            kinds.retain(|offered| !matches(kind, offered));
+        }
+    }
+
+    /// Asks for an [`Event::Offer`] for each present and future provider of `service`.
+    pub fn subscribe(&mut self, service: &str, kind: Option<&str>) {
+        let mut directory = self.handle.0.directory.lock();
+        let wanted =
+            directory.join(self.own.address, service).subscribers.entry(self.own.address).or_default();
+        if !wanted.iter().any(|wanted| wanted.as_deref() == kind) {
+            wanted.push(kind.map(Text::from));
+        }
+        for (agent, kind) in directory.offers(service, kind) {
+            let offer = Offer { agent: agent.clone(), service: service.into(), kind: kind.clone() };
+            let _ = self.handle.0.post(self.queue, self.own.address, Event::Offer(Box::new(offer)));
+        }
+    }
+
+    /// Asks for an [`Event::Ended`] when `agent` ends, after all that it sent; at once if there is none.
+    pub fn watch(&mut self, agent: &str) {
+        let shared = &self.handle.0;
+        let mut directory = shared.directory.lock();
+        match shared.registry.find(agent) {
+            Some(address) => {
+                let watchers = directory.watchers.entry(address).or_default();
+                if watchers.last() != Some(&self.own.address) {
+                    watchers.push(self.own.address);
+                }
+            }
+            None => drop(shared.post(Queue::Shared, self.own.address, Event::Ended(Box::new(agent.into())))),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The two halves of an agent: the mailbox that anyone may lock, and the body that one thread holds
+//! for a turn.
+
+use std::collections::VecDeque;
+
+use folkmoot_acl::Text;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::clock::Nanos;
+use super::registry::Address;
+use super::throttle::Throttle;
+use super::timers::Timers;
+use super::{Event, Machine};
+
+#[derive(Default)]
+pub(super) struct Mailbox {
+    /// Counts the agents that have used this mailbox, so that a stale address reaches nobody.
+    pub generation: u32,
+    /// Whether mail is accepted.
+    pub alive: bool,
+    /// Whether the agent is in a run queue or in a turn.
+    pub scheduled: bool,
+    pub alarm_rang: bool,
+    pub events: VecDeque<Event>,
+    /// Absent during a turn.
+    pub body: Option<Box<Body>>,
+    pub name: Text,
+}
+
+impl Mailbox {
+    #[inline]
+    pub fn accepts(&self, address: Address) -> bool {
+        self.alive && self.generation == address.generation
+    }
+}
+
+pub(super) struct Body {
+    pub machine: Box<dyn Machine>,
+    pub own: Own,
+}
+
+/// What the kernel keeps for an agent and touches only in its turn.
+pub(super) struct Own {
+    pub address: Address,
+    pub name: Text,
+    /// Events are taken from the mailbox in batches, to lock it less.
+    pub batch: VecDeque<Event>,
+    /// Timers up to this time follow the batch: an answer that came in time precedes its timeout.
+    pub due: Option<Nanos>,
+    pub timers: Timers,
+    pub throttle: Throttle,
+    pub random: Option<Box<Xoshiro256PlusPlus>>,
+    pub ids_made: u64,
+}
+
+impl Own {
+    pub fn new(address: Address, name: Text) -> Self {
+        Self {
+            address,
+            name,
+            batch: VecDeque::new(),
+            due: None,
+            timers: Timers::default(),
+            throttle: Throttle::default(),
+            random: None,
+            ids_made: 0,
+        }
+    }
+
+    #[inline]
+    pub fn has_events(&self) -> bool {
+        !self.batch.is_empty() || self.due.is_some()
+    }
+}

@@ -1,0 +1,93 @@
+//! Finds an agent's mailbox by its name or address.
+
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
+use folkmoot_acl::Text;
+use parking_lot::{Mutex, MutexGuard, RwLock};
+
+use super::Machine;
+use super::mailbox::{Body, Mailbox, Own};
+
+const SHARDS: usize = 32;
+
+/// One agent, for as long as it lives. A later agent of the same name has another address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Address {
+    pub index: u32,
+    pub generation: u32,
+}
+
+/// Has a cache line to itself, so that threads that look up different names do not meet.
+#[derive(Default)]
+#[repr(align(64))]
+struct Shard(RwLock<HashMap<Text, Address>>);
+
+#[derive(Default)]
+pub(super) struct Registry {
+    mailboxes: boxcar::Vec<Mutex<Mailbox>>,
+    vacant: Mutex<Vec<u32>>,
+    names: [Shard; SHARDS],
+}
+
+impl Registry {
+    #[inline]
+    pub fn mailbox(&self, index: u32) -> MutexGuard<'_, Mailbox> {
+        self.mailboxes[index as usize].lock()
+    }
+
+    pub fn mailboxes(&self) -> impl Iterator<Item = &Mutex<Mailbox>> {
+        self.mailboxes.iter().map(|(_, mailbox)| mailbox)
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<Address> {
+        self.shard(name).read().get(name).copied()
+    }
+
+    /// The living agents, in the order of their mailboxes.
+    pub fn living(&self) -> impl Iterator<Item = (Text, Address)> {
+        self.mailboxes.iter().filter_map(|(index, mailbox)| {
+            let mailbox = mailbox.lock();
+            let address = Address { index: index as u32, generation: mailbox.generation };
+            mailbox.alive.then(|| (mailbox.name.clone(), address))
+        })
+    }
+
+    /// Adds an agent that the caller must put in a run queue, unless the name is taken.
+    pub fn add(&self, name: &Text, machine: Box<dyn Machine>) -> Option<Address> {
+        let mut names = self.shard(name).write();
+        let Entry::Vacant(entry) = names.entry(name.clone()) else { return None };
+        let index = self.vacant.lock().pop().unwrap_or_else(|| self.mailboxes.push(Mutex::default()) as u32);
+        let mut mailbox = self.mailbox(index);
+        let address = Address { index, generation: mailbox.generation.wrapping_add(1) };
+        *mailbox = Mailbox {
+            generation: address.generation,
+            alive: true,
+            scheduled: true,
+            name: name.clone(),
+            body: Some(Box::new(Body { machine, own: Own::new(address, name.clone()) })),
+            ..Mailbox::default()
+        };
+        Some(*entry.insert(address))
+    }
+
+    /// Frees the name, unless it has already passed to another agent.
+    pub fn remove_name(&self, name: &str, address: Address) {
+        let mut names = self.shard(name).write();
+        if names.get(name) == Some(&address) {
+            names.remove(name);
+        }
+    }
+
+    pub fn recycle(&self, index: u32) {
+        self.vacant.lock().push(index);
+    }
+
+    #[inline]
+    fn shard(&self, name: &str) -> &RwLock<HashMap<Text, Address>> {
+        &self.names[FixedState::default().hash_one(name) as usize % SHARDS].0
+    }
+}
