@@ -20,6 +20,12 @@ pub struct Contact {
     pub parameters: Vec<(Text, Text)>,
 }
 
+impl AgentId {
+    pub fn new(name: Text, contact: Contact) -> Self {
+        Self { name, contact: (contact != Contact::default()).then(|| Box::new(contact)) }
+    }
+}
+
 impl<T: Into<Text>> From<T> for AgentId {
     #[inline]
     fn from(name: T) -> Self {

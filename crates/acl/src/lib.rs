@@ -2,17 +2,25 @@
 
 mod agent_id;
 mod content;
+mod conversation;
 mod date;
+mod encoding;
 mod force;
+mod forward;
 mod message;
 mod performative;
+mod protocol;
 
 pub use agent_id::{AgentId, Contact};
 pub use content::{Content, Native};
-pub use date::Date;
+pub use conversation::{Conversation, Illegal, Side, usual_replies};
+pub use date::{BadDate, Date};
+pub use encoding::{DecodeError, MAX_BYTES, MAX_DEPTH, fipa, json, kqml};
 pub use force::Force;
+pub use forward::{Forward, Targets};
 pub use message::Message;
 pub use performative::{Performative, UnknownPerformative};
+pub use protocol::Protocol;
 
 /// Immutable text that is cheap to clone: up to 23 bytes are stored in place, longer text is shared.
 pub type Text = smol_str::SmolStr;

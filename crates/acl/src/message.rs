@@ -1,6 +1,7 @@
 //! The one message type, with the parameters of FIPA SC00061 and a topic.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use smallvec::SmallVec;
 
@@ -65,8 +66,14 @@ macro_rules! text_parameters {
 }
 
 impl Message {
+    /// The sender of a platform's own messages, as in FIPA.
+    pub const PLATFORM: &str = "ams";
     /// The user-defined parameter by which a platform's `failure` names the agent that it could not reach.
     pub const UNDELIVERED_TO: &str = "undelivered-to";
+    /// The user-defined parameter by which a broker marks the last answer that it relays.
+    pub const LAST: &str = "last";
+    /// The user-defined parameter by which a broker names the author of an answer that it relays.
+    pub const ANSWERED_BY: &str = "answered-by";
 
     #[inline]
     pub fn new(performative: Performative) -> Self {
@@ -215,6 +222,7 @@ impl Message {
         self.parameters().iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
     }
 
+    /// Sets a user-defined parameter.
     pub fn with_parameter(mut self, key: impl Into<Text>, value: impl Into<Text>) -> Self {
         let key = key.into();
         let parameters = &mut self.rare().parameters;
@@ -224,9 +232,13 @@ impl Message {
     }
 
     /// Starts a reply: to `reply-to` or else the sender, in the same conversation, protocol, language,
-    /// ontology and topic, quoting `reply-with`.
+    /// ontology and topic, quoting `reply-with`. The reply to a KQML message is a KQML message.
     pub fn reply(&self, performative: Performative) -> Self {
         let mut reply = Self::new(performative);
+        if self.is_kqml() {
+            let informs = matches!(performative, Performative::InformIf | Performative::InformRef);
+            reply = reply.with_force(if informs { Force::Tell } else { performative.into() });
+        }
         match self.reply_to() {
             [] => reply.0.receivers.extend(self.0.sender.clone()),
             agents => reply.0.receivers = agents.into(),
@@ -243,7 +255,27 @@ impl Message {
         reply
     }
 
+    /// If this is a platform's report of a message that it could not deliver, the agent that was not reached.
+    #[inline]
+    pub fn undelivered_to(&self) -> Option<&Text> {
+        let is_report = self.performative() == Performative::Failure && self.sender_name() == Self::PLATFORM;
+        if is_report { self.parameter(Self::UNDELIVERED_TO) } else { None }
+    }
+
     fn rare(&mut self) -> &mut Rare {
         self.0.rare.get_or_insert_default()
+    }
+}
+
+impl From<Performative> for Message {
+    fn from(performative: Performative) -> Self {
+        Self::new(performative)
+    }
+}
+
+/// Shows the FIPA string encoding.
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&crate::fipa::encode(self))
     }
 }
