@@ -116,6 +116,11 @@ impl Message {
         self.0.force.clone().unwrap_or_else(|| self.0.performative.into())
     }
 
+    /// The performative as its sender named it: KQML's, or else FIPA's.
+    pub fn act_name(&self) -> &str {
+        self.0.force.as_ref().map_or(self.0.performative.name(), Force::name)
+    }
+
     /// Makes this a KQML message, with the FIPA act that carries `force`.
     #[inline]
     pub fn with_force(mut self, force: Force) -> Self {

@@ -121,6 +121,11 @@ impl Context<'_> {
         match shared.registry.find(agent) {
             Some(address) => {
                 let watchers = directory.watchers.entry(address).or_default();
+                // A server outlives many watchers: drop those that have ended before the list grows.
+                if watchers.len() == watchers.capacity() {
+                    watchers.retain(|&watcher| shared.registry.mailbox(watcher.index).accepts(watcher));
+                    watchers.reserve(watchers.len());
+                }
                 if watchers.last() != Some(&self.own.address) {
                     watchers.push(self.own.address);
                 }

@@ -16,9 +16,6 @@ use super::scheduler::{Queue, Scheduler};
 use super::timers::Alarms;
 use super::{Config, Console, Crash, Ending, Event, Loss, Machine, TraceEvent};
 
-/// The sender of the `failure` that reports an undeliverable message, as in FIPA.
-pub const PLATFORM: &str = "ams";
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is no agent named `{0}`")]
 pub struct UnknownAgent(pub Text);
@@ -104,8 +101,7 @@ impl Shared {
     pub fn bounce(&self, queue: Queue, message: &Message, why: Loss) {
         self.lose(message, why);
         let receiver = message.receivers().first().map_or("", |receiver| &receiver.name);
-        let act =
-            if message.is_kqml() { message.force().to_string() } else { message.performative().to_string() };
+        let act = message.act_name();
         let report = format!("{act} to `{receiver}` was not delivered: {why}");
         let is_report = matches!(message.performative(), Performative::Failure | Performative::NotUnderstood);
         if !message.is_kqml()
@@ -113,7 +109,7 @@ impl Shared {
             && let Some(sender) = self.registry.find(message.sender_name())
         {
             let mut failure =
-                message.reply(Performative::Failure).with_sender(PLATFORM).with_content(&report);
+                message.reply(Performative::Failure).with_sender(Message::PLATFORM).with_content(&report);
             failure.take_receivers();
             let failure = failure.to(message.sender_name()).with_parameter(Message::UNDELIVERED_TO, receiver);
             self.deliver(queue, Some(sender), failure);
@@ -180,6 +176,12 @@ impl Handle {
         self.0.registry.find(name).is_some()
     }
 
+    /// Tells apart agents that bear one name after each other.
+    #[inline]
+    pub(crate) fn incarnation(&self, name: &str) -> Option<Address> {
+        self.0.registry.find(name)
+    }
+
     /// The names of all living agents.
     pub fn agents(&self) -> Vec<Text> {
         self.0.registry.living().map(|(name, _)| name).collect()
@@ -187,7 +189,8 @@ impl Handle {
 
     /// Sends a message from outside, in the name of its sender or else of the platform.
     pub fn inject(&self, message: Message) {
-        let message = if message.sender().is_some() { message } else { message.with_sender(PLATFORM) };
+        let message =
+            if message.sender().is_some() { message } else { message.with_sender(Message::PLATFORM) };
         self.0.route(message, |address, copy| {
             self.0.deliver(Queue::Shared, address, copy);
         });

@@ -15,7 +15,7 @@ const SHARDS: usize = 32;
 
 /// One agent, for as long as it lives. A later agent of the same name has another address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Address {
+pub(crate) struct Address {
     pub index: u32,
     pub generation: u32,
 }
