@@ -83,13 +83,13 @@ macro_rules! from_text {
         }
     )*};
 }
-from_text!(&str, String, &String, Text, Cow<'_, str>);
+from_text!(&str, String, &String, Text, &Text, Cow<'_, str>);
 
 macro_rules! from_value {
     ($($source:ty),*) => {$(
         impl From<$source> for Content {
             fn from(value: $source) -> Self {
-                Self::Text(smol_str::format_smolstr!("{value}"))
+                Self::Text(value.to_string().into())
             }
         }
     )*};

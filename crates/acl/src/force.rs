@@ -75,7 +75,7 @@ impl From<Performative> for Force {
             Performative::Inform => Self::Tell,
             Performative::Request => Self::Achieve,
             Performative::QueryRef => Self::AskOne,
-            _ => Self::Other(act.name().chars().map(|c| if c == '-' { '_' } else { c }).collect()),
+            _ => Self::Other(act.name().replace('-', "_").into()),
         }
     }
 }

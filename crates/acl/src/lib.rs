@@ -10,6 +10,7 @@ mod forward;
 mod message;
 mod performative;
 mod protocol;
+mod text;
 
 pub use agent_id::{AgentId, Contact};
 pub use content::{Content, Native};
@@ -21,6 +22,4 @@ pub use forward::{Forward, Targets};
 pub use message::Message;
 pub use performative::{Performative, UnknownPerformative};
 pub use protocol::Protocol;
-
-/// Immutable text that is cheap to clone: up to 23 bytes are stored in place, longer text is shared.
-pub type Text = smol_str::SmolStr;
+pub use text::Text;

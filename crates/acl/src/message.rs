@@ -245,7 +245,11 @@ impl Message {
             reply = reply.with_force(if informs { Force::Tell } else { performative.into() });
         }
         match self.reply_to() {
-            [] => reply.0.receivers.extend(self.0.sender.clone()),
+            [] => {
+                if let Some(sender) = self.sender() {
+                    reply.0.receivers.push(sender.clone());
+                }
+            }
             agents => reply.0.receivers = agents.into(),
         }
         reply.0.topic = self.0.topic.clone();

@@ -59,6 +59,10 @@ impl Protocol {
 
     /// The protocol of this name, with or without `fipa-`.
     pub fn named(name: &str) -> Option<Self> {
+        // Most messages spell it as we do, and this is asked of each several times.
+        if let Some(exact) = Self::ALL.into_iter().find(|protocol| protocol.name() == name) {
+            return Some(exact);
+        }
         let is_named = |full: &str| spells(name, full) || spells(name, &full["fipa-".len()..]);
         Self::ALL.into_iter().find(|protocol| is_named(protocol.name()))
     }
@@ -113,7 +117,7 @@ impl Protocol {
 
 impl From<Protocol> for Text {
     fn from(protocol: Protocol) -> Self {
-        Self::new_static(protocol.name())
+        Self::new(protocol.name())
     }
 }
 

@@ -19,11 +19,13 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 fn main() {
     // Memory comes first, before the allocator has any to reuse.
-    let benchmarks: [(&str, fn()); 8] = [
+    let benchmarks: [(&str, fn()); 10] = [
         ("memory", memory),
         ("start", start),
         ("kernel", kernel),
-        ("trips", trips),
+        ("send", send),
+        ("ask", ask),
+        ("protocol", protocol),
         ("flood", flood),
         ("threads", threads),
         ("idle", idle),
@@ -147,32 +149,38 @@ fn ask_again(me: &mut Me<u32>, make: fn() -> Message) {
     }
 }
 
-fn trips() {
-    const TRIPS: u32 = 300_000;
-    let report = |style: &str, driver: &dyn Fn() -> Agent<u32>| {
-        let seconds = time(|| {
-            let system = system(0);
-            let echo = Agent::new(()).on(Template::new(QueryRef).topic("ping"), |me, query| {
-                me.reply(&query, Inform, query.content().clone());
-            });
-            system.spawn("echo", echo).unwrap();
-            system.spawn("driver", driver().on_exit(|me, _| assert_eq!(*me.state, 0))).unwrap();
-            system
+fn round_trips(name: &str, driver: impl Fn(Agent<u32>) -> Agent<u32>) {
+    const TRIPS: u32 = 1_000_000;
+    let seconds = time(|| {
+        let system = system(0);
+        let echo = Agent::new(()).on(Template::new(QueryRef).topic("ping"), |me, query| {
+            me.reply(&query, Inform, query.content().clone());
         });
-        println!("trips    {:.0} round trips a second {style}", f64::from(TRIPS) / seconds);
-    };
-    report("by send and handler", &|| {
-        Agent::new(TRIPS).on_start(|me| me.send(ping())).on(Inform, |me, _| {
+        system.spawn("echo", echo).unwrap();
+        system.spawn("driver", driver(Agent::new(TRIPS)).on_exit(|me, _| assert_eq!(*me.state, 0))).unwrap();
+        system
+    });
+    println!("{name:8} {:.0} round trips a second", f64::from(TRIPS) / seconds);
+}
+
+fn send() {
+    round_trips("send", |driver| {
+        driver.on_start(|me| me.send(ping())).on(Inform, |me, _| {
             *me.state -= 1;
             if *me.state > 0 {
                 me.send(ping());
             }
         })
     });
-    report("by ask, with a deadline", &|| Agent::new(TRIPS).on_start(|me| ask_again(me, ping)));
-    report("by ask, under fipa-query", &|| {
-        Agent::new(TRIPS).on_start(|me| ask_again(me, || ping().with_protocol(Protocol::Query)))
-    });
+}
+
+fn ask() {
+    round_trips("ask", |driver| driver.on_start(|me| ask_again(me, ping)));
+}
+
+fn protocol() {
+    let under_protocol = || ping().with_protocol(Protocol::Query);
+    round_trips("protocol", |driver| driver.on_start(move |me| ask_again(me, under_protocol)));
 }
 
 fn flood() {

@@ -96,8 +96,8 @@ impl<S: Send + 'static> Me<'_, S> {
         timeout: Duration,
         then: impl FnOnce(&mut Me<S>, Answer) + Send + 'static,
     ) {
-        let (message, timeout) = self.limit(message, timeout);
-        self.put(message, Some(timeout), Then::First(Box::new(then)));
+        let (message, deadline) = self.limit(message, timeout);
+        self.put(message, Some(deadline), Then::First(Box::new(then)));
     }
 
     /// Sends `message` and calls `then` once all its receivers have answered, or `timeout` has passed.
@@ -107,8 +107,8 @@ impl<S: Send + 'static> Me<'_, S> {
         timeout: Duration,
         then: impl FnOnce(&mut Me<S>, Gathered) + Send + 'static,
     ) {
-        let (message, timeout) = self.limit(message, timeout);
-        self.put(message, Some(timeout), Then::All(Box::default(), Box::new(then)));
+        let (message, deadline) = self.limit(message, timeout);
+        self.put(message, Some(deadline), Then::All(Box::default(), Box::new(then)));
     }
 
     /// Like [`gather`](Self::gather), but said in this agent's region: to all there if `message` names no
@@ -120,7 +120,7 @@ impl<S: Send + 'static> Me<'_, S> {
         timeout: Duration,
         then: impl FnOnce(&mut Me<S>, Gathered) + Send + 'static,
     ) -> Result<(), UnknownAgent> {
-        let (mut message, timeout) = self.limit(message, timeout);
+        let (mut message, deadline) = self.limit(message, timeout);
         let heard = match message.receivers() {
             [] => self.context.say_to_all(message.clone()),
             _ => self.context.say(speech, message.clone())?,
@@ -134,7 +134,7 @@ impl<S: Send + 'static> Me<'_, S> {
         let gathered = Gathered { answers: Vec::new(), missing: unheard.map(out_of_earshot).collect() };
         self.expect(
             &message.to_each(heard.reached),
-            Some(timeout),
+            Some(deadline),
             Then::All(Box::new(gathered), Box::new(then)),
         );
         Ok(())
@@ -154,8 +154,8 @@ impl<S: Send + 'static> Me<'_, S> {
         let mut cancel = message.reply(Performative::Cancel);
         cancel.take_receivers();
         let cancel = cancel.to_each(message.receivers().iter().cloned());
-        let timeout = self.time_left(&message);
-        self.put(message, timeout, Then::Each(Box::new(each)));
+        let deadline = self.deadline(&message);
+        self.put(message, deadline, Then::Each(Box::new(each)));
         Following(cancel)
     }
 
@@ -176,9 +176,9 @@ impl<S: Send + 'static> Me<'_, S> {
     }
 
     fn file(&mut self, message: &Message) {
-        match self.time_left(message) {
-            Some(timeout) if message.reply_to().is_empty() => {
-                self.expect(message, Some(timeout), Then::Handlers(message.clone()));
+        match self.deadline(message) {
+            Some(deadline) if message.reply_to().is_empty() => {
+                self.expect(message, Some(deadline), Then::Handlers(message.clone()));
             }
             _ => {
                 for receiver in message.receivers() {
@@ -223,28 +223,30 @@ impl<S: Send + 'static> Me<'_, S> {
         }
     }
 
-    fn time_left(&self, message: &Message) -> Option<Duration> {
-        message.reply_by().map(|deadline| deadline.since(self.date()))
+    /// The message's `reply-by`, as the system's clock counts.
+    #[inline]
+    fn deadline(&self, message: &Message) -> Option<Duration> {
+        message.reply_by().map(|date| date.since(self.date_at(Duration::ZERO)))
     }
 
-    /// Tags the message, and makes its `reply-by` and `timeout` both the earlier of the two.
+    /// Tags the message, and brings its `reply-by` forward to `timeout` from now. Returns that deadline too.
     #[inline]
     fn limit(&mut self, message: Message, timeout: Duration) -> (Message, Duration) {
-        let timeout = self.time_left(&message).map_or(timeout, |left| left.min(timeout));
-        let deadline = self.date() + timeout;
-        (self.tag(message).with_reply_by(deadline), timeout)
+        let deadline =
+            self.now().saturating_add(timeout).min(self.deadline(&message).unwrap_or(Duration::MAX));
+        (self.tag(message).with_reply_by(self.date_at(deadline)), deadline)
     }
 
     #[inline]
-    fn put(&mut self, message: Message, timeout: Option<Duration>, then: Then<S>) {
-        self.expect(&message, timeout, then);
+    fn put(&mut self, message: Message, deadline: Option<Duration>, then: Then<S>) {
+        self.expect(&message, deadline, then);
         if !message.receivers().is_empty() {
             self.context.send(message);
         }
     }
 
     #[inline]
-    fn expect(&mut self, message: &Message, timeout: Option<Duration>, then: Then<S>) {
+    fn expect(&mut self, message: &Message, deadline: Option<Duration>, then: Then<S>) {
         let token = self.work.token();
         let until = match then {
             Then::First(_) | Then::All(..) => Until::Answer,
@@ -259,8 +261,8 @@ impl<S: Send + 'static> Me<'_, S> {
             }
         }
         // With nobody to wait for, the callback still runs later, never inside the call.
-        let timeout = if partners.is_empty() { Some(Duration::ZERO) } else { timeout };
-        let timer = timeout.map(|timeout| self.context.set_timer(timeout, token));
+        let deadline = if partners.is_empty() { Some(Duration::ZERO) } else { deadline };
+        let timer = deadline.map(|deadline| self.context.set_timer_at(deadline, token));
         let key = key_of(message).cloned().unwrap_or_default();
         let count = partners.len();
         self.work.askings.insert(token, Asking { key, partners, open: count, silent: count, timer, then });

@@ -232,10 +232,10 @@ impl<S: Send + 'static> Run<'_, S> {
 
     fn bury(&mut self, partner: &Text) {
         self.me.drop_standing_of(partner);
-        for failure in self.me.work.ledger.bury(&self.me.context, partner) {
+        for failure in self.me.work.ledger.bury(&mut self.me.context, partner) {
             self.receive(failure);
         }
-        self.me.work.ledger.forget(&self.me.context, partner);
+        self.me.work.ledger.forget(&mut self.me.context, partner);
     }
 
     fn signal(&mut self, mut signal: Signal) {

@@ -3,8 +3,8 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
 use folkmoot_acl::{Conversation, Illegal, Message, Performative, Protocol, Side, Text};
+use hashbrown::HashMap;
 
 use crate::Context;
 use crate::kernel::Address;
@@ -301,7 +301,7 @@ impl Ledger {
     }
 
     /// Takes the end of an agent, and returns a `failure` for each conversation that needs one.
-    pub fn bury(&mut self, context: &Context, name: &Text) -> Vec<Message> {
+    pub fn bury(&mut self, context: &mut Context, name: &Text) -> Vec<Message> {
         let Some(books) = &mut self.0 else { return Vec::new() };
         let Some(partner) = books.partners.get_mut(name) else { return Vec::new() };
         let successor = context.incarnation(name);
@@ -325,9 +325,9 @@ impl Ledger {
     }
 
     /// Drops all trace of a partner that has ended, once its conversations have had their failures.
-    pub fn forget(&mut self, context: &Context, name: &Text) {
+    pub fn forget(&mut self, context: &mut Context, name: &Text) {
         let Some(books) = &mut self.0 else { return };
-        let is_gone =
+        let mut is_gone =
             |partner: &Partner| partner.watched.is_none() || partner.watched != context.incarnation(name);
         if books.partners.get(name).is_some_and(|partner| partner.entries.is_empty() && is_gone(partner)) {
             books.partners.remove(name);
@@ -401,7 +401,7 @@ impl Books {
         if self.size > 2 * self.size_after_sweep + KEPT_UNAWAITED {
             self.sweep();
         }
-        let partner = self.partners.entry(name.clone()).or_default();
+        let partner = self.partners.entry_ref(name).or_default();
         entry.incarnation = partner.watch(context, name, must_watch);
         let replaced = partner.entries.insert(key.clone(), entry);
         self.size += usize::from(replaced.is_none());

@@ -15,9 +15,10 @@ pub(super) const MILLISECOND: Nanos = 1_000_000;
 
 const VIRTUAL_EPOCH: Date = Date(946_684_800_000);
 
-/// Longer waits, of over a century, are cut to this so that sums cannot overflow.
-const LONGEST: Nanos = NEVER / 4;
+/// Time stops here, after nearly three centuries, so that sums cannot overflow.
+const LONGEST: Nanos = NEVER / 2;
 
+#[inline]
 pub(super) fn nanos(duration: Duration) -> Nanos {
     duration.as_nanos().min(LONGEST.into()) as Nanos
 }

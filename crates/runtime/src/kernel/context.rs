@@ -84,9 +84,18 @@ impl Context<'_> {
     #[inline]
     pub fn send(&mut self, message: Message) {
         let message = message.with_sender(self.own.name.clone());
-        self.handle.0.route(message, |address, copy| {
-            self.deliver(address, copy);
-        });
+        if let [receiver] = message.receivers() {
+            let address = self.incarnation(&receiver.name);
+            self.deliver(address, message);
+        } else {
+            self.handle.0.route(message, |address, copy| _ = self.deliver(address, copy));
+        }
+    }
+
+    /// Tells apart agents that bear one name after each other.
+    #[inline]
+    pub(crate) fn incarnation(&mut self, name: &Text) -> Option<Address> {
+        self.handle.0.registry.find_again(name, &mut self.own.recent)
     }
 
     /// Sends a message that has no receiver yet to `peer`, or says at once that there is no such agent.
@@ -136,7 +145,13 @@ impl Context<'_> {
 
     /// Asks for an [`Event::Timer`] with `token` after `delay`. A pending timer keeps the system running.
     pub fn set_timer(&mut self, delay: Duration, token: u64) -> TimerId {
-        self.own.timers.set(self.handle.0.clock.after(nanos(delay)), token)
+        self.set_timer_at(self.now().saturating_add(delay), token)
+    }
+
+    /// Sets a timer for a time that [`Handle::now`] counts.
+    #[inline]
+    pub fn set_timer_at(&mut self, time: Duration, token: u64) -> TimerId {
+        self.own.timers.set(nanos(time), token)
     }
 
     /// Returns whether the timer was still pending. Its event will not be seen.
@@ -148,12 +163,24 @@ impl Context<'_> {
     pub fn fresh_id(&mut self) -> Text {
         self.own.ids_made += 1;
         let Address { index, generation } = self.own.address;
-        let mut id = smol_str::SmolStrBuilder::new();
-        for (prefix, number) in [("mid", index.into()), ("_", generation.into()), ("_", self.own.ids_made)] {
-            id.push_str(prefix);
-            id.push_str(itoa::Buffer::new().format(number));
+        // Written backwards, in place: this is on the path of every ask, and `format!` would double its cost.
+        let mut id = [0; 48];
+        let mut start = id.len();
+        for (mut number, prefix) in
+            [(self.own.ids_made, &b"_"[..]), (generation.into(), b"_"), (index.into(), b"mid")]
+        {
+            loop {
+                start -= 1;
+                id[start] = b'0' + (number % 10) as u8;
+                number /= 10;
+                if number == 0 {
+                    break;
+                }
+            }
+            start -= prefix.len();
+            id[start..start + prefix.len()].copy_from_slice(prefix);
         }
-        id.finish()
+        str::from_utf8(&id[start..]).expect("digits are ASCII").into()
     }
 
     /// This agent's random numbers. They depend only on the seed and on the agent's name.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use folkmoot_acl::{Date, Message, Performative, Text};
 use parking_lot::{Mutex, RwLock};
 
-use super::clock::{Clock, MILLISECOND};
+use super::clock::Clock;
 use super::directory::Directory;
 use super::regions::Regions;
 use super::registry::{Address, Registry};
@@ -78,16 +78,12 @@ impl Shared {
     }
 
     /// Calls `deliver` with a copy for each receiver, which names that receiver alone.
-    #[inline]
     pub fn route(&self, mut message: Message, mut deliver: impl FnMut(Option<Address>, Message)) {
-        match message.receivers() {
-            [] => self.bounce(Queue::Shared, &message, Loss::NoReceiver),
-            [receiver] => deliver(self.registry.find(&receiver.name), message),
-            _ => {
-                for receiver in message.take_receivers() {
-                    deliver(self.registry.find(&receiver.name), message.clone().to(receiver));
-                }
-            }
+        if message.receivers().is_empty() {
+            self.bounce(Queue::Shared, &message, Loss::NoReceiver);
+        }
+        for receiver in message.take_receivers() {
+            deliver(self.registry.find(&receiver.name), message.clone().to(receiver));
         }
     }
 
@@ -176,12 +172,6 @@ impl Handle {
         self.0.registry.find(name).is_some()
     }
 
-    /// Tells apart agents that bear one name after each other.
-    #[inline]
-    pub(crate) fn incarnation(&self, name: &str) -> Option<Address> {
-        self.0.registry.find(name)
-    }
-
     /// The names of all living agents.
     pub fn agents(&self) -> Vec<Text> {
         self.0.registry.living().map(|(name, _)| name).collect()
@@ -231,7 +221,12 @@ impl Handle {
 
     /// The date, real or virtual.
     pub fn date(&self) -> Date {
-        Date(self.0.clock.epoch.0 + (self.0.clock.now() / MILLISECOND) as i64)
+        self.date_at(self.now())
+    }
+
+    #[inline]
+    pub(crate) fn date_at(&self, time: Duration) -> Date {
+        self.0.clock.epoch + time
     }
 
     pub fn is_virtual_time(&self) -> bool {

@@ -5,12 +5,37 @@ use std::collections::VecDeque;
 
 use folkmoot_acl::Text;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use spin::Yield;
+use spin::mutex::{SpinMutex, SpinMutexGuard};
 
 use super::clock::Nanos;
-use super::registry::Address;
+use super::registry::{Address, Recent};
 use super::throttle::Throttle;
 use super::timers::Timers;
 use super::{Event, Machine};
+
+/// Tries before a thread that waits for a mailbox starts to yield its processor.
+const SPINS: u32 = 256;
+
+/// A mailbox is held for nanoseconds, three times for each message. A spin lock is released by a plain
+/// store, which halves the atomic operations.
+#[derive(Default)]
+pub(super) struct MailboxLock(SpinMutex<Mailbox, Yield>);
+
+pub(super) type MailboxGuard<'a> = SpinMutexGuard<'a, Mailbox>;
+
+impl MailboxLock {
+    #[inline]
+    pub fn lock(&self) -> MailboxGuard<'_> {
+        self.0.try_lock().unwrap_or_else(|| self.wait())
+    }
+
+    #[cold]
+    fn wait(&self) -> MailboxGuard<'_> {
+        (0..SPINS).take_while(|_| self.0.is_locked()).for_each(|_| std::hint::spin_loop());
+        self.0.lock()
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Mailbox {
@@ -51,6 +76,7 @@ pub(super) struct Own {
     pub throttle: Throttle,
     pub random: Option<Box<Xoshiro256PlusPlus>>,
     pub ids_made: u64,
+    pub recent: Recent,
 }
 
 impl Own {
@@ -64,6 +90,7 @@ impl Own {
             throttle: Throttle::default(),
             random: None,
             ids_made: 0,
+            recent: Recent::default(),
         }
     }
 

@@ -2,14 +2,15 @@
 
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 use folkmoot_acl::Text;
-use parking_lot::{Mutex, MutexGuard, RwLock};
+use parking_lot::{Mutex, RwLock};
 
 use super::Machine;
-use super::mailbox::{Body, Mailbox, Own};
+use super::mailbox::{Body, Mailbox, MailboxGuard, MailboxLock, Own};
 
 const SHARDS: usize = 32;
 
@@ -20,6 +21,14 @@ pub(crate) struct Address {
     pub generation: u32,
 }
 
+/// The last look-up of a name.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Recent {
+    name: Text,
+    address: Option<Address>,
+    freed: u64,
+}
+
 /// Has a cache line to itself, so that threads that look up different names do not meet.
 #[derive(Default)]
 #[repr(align(64))]
@@ -27,24 +36,36 @@ struct Shard(RwLock<HashMap<Text, Address>>);
 
 #[derive(Default)]
 pub(super) struct Registry {
-    mailboxes: boxcar::Vec<Mutex<Mailbox>>,
+    mailboxes: boxcar::Vec<MailboxLock>,
     vacant: Mutex<Vec<u32>>,
     names: [Shard; SHARDS],
+    /// Counts the names that have been freed. A look-up stays right for as long as this is unchanged.
+    freed: AtomicU64,
 }
 
 impl Registry {
     #[inline]
-    pub fn mailbox(&self, index: u32) -> MutexGuard<'_, Mailbox> {
+    pub fn mailbox(&self, index: u32) -> MailboxGuard<'_> {
         self.mailboxes[index as usize].lock()
     }
 
-    pub fn mailboxes(&self) -> impl Iterator<Item = &Mutex<Mailbox>> {
+    pub fn mailboxes(&self) -> impl Iterator<Item = &MailboxLock> {
         self.mailboxes.iter().map(|(_, mailbox)| mailbox)
     }
 
     #[inline]
     pub fn find(&self, name: &str) -> Option<Address> {
         self.shard(name).read().get(name).copied()
+    }
+
+    /// Like `find`, but takes no lock if `recent` is the same look-up.
+    #[inline]
+    pub fn find_again(&self, name: &Text, recent: &mut Recent) -> Option<Address> {
+        let freed = self.freed.load(Ordering::Acquire);
+        if recent.address.is_none() || recent.freed != freed || recent.name != *name {
+            *recent = Recent { name: name.clone(), address: self.find(name), freed };
+        }
+        recent.address
     }
 
     /// The living agents, in the order of their mailboxes.
@@ -60,7 +81,8 @@ impl Registry {
     pub fn add(&self, name: &Text, machine: Box<dyn Machine>) -> Option<Address> {
         let mut names = self.shard(name).write();
         let Entry::Vacant(entry) = names.entry(name.clone()) else { return None };
-        let index = self.vacant.lock().pop().unwrap_or_else(|| self.mailboxes.push(Mutex::default()) as u32);
+        let index =
+            self.vacant.lock().pop().unwrap_or_else(|| self.mailboxes.push(MailboxLock::default()) as u32);
         let mut mailbox = self.mailbox(index);
         let address = Address { index, generation: mailbox.generation.wrapping_add(1) };
         *mailbox = Mailbox {
@@ -79,6 +101,7 @@ impl Registry {
         let mut names = self.shard(name).write();
         if names.get(name) == Some(&address) {
             names.remove(name);
+            self.freed.fetch_add(1, Ordering::Release);
         }
     }
 

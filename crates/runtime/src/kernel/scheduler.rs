@@ -5,18 +5,23 @@
 //! dozes and looks for work to steal every [`DOZE`]. The others sleep, as all do when the system is idle.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::thread::{self, Scope};
 use std::time::Duration;
 
 use crossbeam_deque::{Injector, Stealer, Worker};
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::{Condvar, Mutex};
 
 use super::clock::{MILLISECOND, NEVER, Nanos, nanos};
-use super::mailbox::Mailbox;
+use super::mailbox::MailboxGuard;
 use super::{Ending, Handle, Step, turn};
 
 const DOZE: Duration = Duration::from_micros(250);
+/// Turns are quick if at least this many fit in a doze.
+const QUICK_TURNS: u64 = 32;
+/// The clock is read after each turn, or after up to `MAX_STRIDE` if so many take less than `SHORT`.
+const MAX_STRIDE: u64 = 16;
+const SHORT: Nanos = 20_000;
 /// As large as the main thread's, so that what works there works on any thread.
 const STACK: usize = 8 << 20;
 /// Work is counted in turns; one that used its whole budget counts as this many.
@@ -35,11 +40,29 @@ pub(super) enum Queue<'a> {
 #[derive(Default)]
 pub(super) struct Scheduler {
     injector: Injector<u32>,
-    stealers: boxcar::Vec<Stealer<u32>>,
+    threads: boxcar::Vec<Thread>,
     roster: Mutex<Roster>,
     bell: Condvar,
     is_ending: AtomicBool,
     ending: OnceLock<Ending>,
+}
+
+/// What other threads see of one.
+#[repr(align(128))]
+struct Thread {
+    stealer: Stealer<u32>,
+    turns: AtomicU64,
+    /// The count of turns when a thief last looked.
+    turns_seen: AtomicU64,
+}
+
+impl Thread {
+    /// A lone agent that waits behind quick turns is better left where it is: that is two agents talking.
+    fn is_worth_robbing(&self) -> bool {
+        let turns = self.turns.load(Relaxed);
+        let is_slow = turns - self.turns_seen.swap(turns, Relaxed).min(turns) < QUICK_TURNS;
+        self.stealer.len() > usize::from(!is_slow)
+    }
 }
 
 #[derive(Default)]
@@ -53,7 +76,7 @@ struct Roster {
 impl Scheduler {
     /// Unlocks a mailbox and makes sure that its agent gets a turn.
     #[inline]
-    pub fn wake(&self, queue: Queue, index: u32, mut mailbox: MutexGuard<Mailbox>) {
+    pub fn wake(&self, queue: Queue, index: u32, mut mailbox: MailboxGuard) {
         let was_scheduled = std::mem::replace(&mut mailbox.scheduled, true);
         drop(mailbox);
         if !was_scheduled {
@@ -135,54 +158,74 @@ impl Pool<'_> {
         let scheduler = &self.handle.0.scheduler;
         let _guard = EndOnPanic(scheduler);
         let queue = Worker::new_fifo();
-        scheduler.stealers.push(queue.stealer());
+        let seat = scheduler.threads.push(Thread {
+            stealer: queue.stealer(),
+            turns: 0.into(),
+            turns_seen: 0.into(),
+        });
+        let me = &scheduler.threads[seat];
         if is_first {
+            // The first agents start in the order in which they were spawned.
             self.collect(&queue);
             self.recruit(scope, &mut scheduler.roster.lock());
-            self.drain(&queue);
+            self.drain(me, &queue);
         }
         while self.rest(scope) {
-            self.drain(&queue);
+            self.drain(me, &queue);
         }
     }
 
     /// Gives turns to agents until none is ready.
-    fn drain(&self, queue: &Worker<u32>) {
+    fn drain(&self, me: &Thread, queue: &Worker<u32>) {
         let shared = &self.handle.0;
-        let mut work = 0;
-        let mut flushed = shared.clock.real();
+        let mut looked = shared.clock.real();
+        let (mut flushed, mut work, mut stride, mut fewest) = (looked, 0, 1, 1);
+        self.ring_alarms(queue, looked);
         while !shared.scheduler.is_ending() {
             self.collect(queue);
-            let Some(index) = queue.pop().or_else(|| self.steal(queue)) else { return };
-            work += if turn::take(self.handle, queue, index) == Step::Busy { BUSY_TURN } else { 1 };
-            if work >= TICK {
-                work = 0;
-                if shared.clock.is_virtual() {
+            let Some(index) = queue.pop().or_else(|| self.steal(queue, fewest)) else { return };
+            fewest = 2;
+            let turns = me.turns.load(Relaxed) + 1;
+            me.turns.store(turns, Relaxed);
+            let was_busy = turn::take(self.handle, queue, index) == Step::Busy;
+            if shared.clock.is_virtual() {
+                work += if was_busy { BUSY_TURN } else { 1 };
+                if work >= TICK {
+                    work = 0;
                     shared.clock.jump_to(shared.clock.after(MILLISECOND));
                 }
+                // The stride depends on real time, so it must not decide when a virtual alarm rings.
+                self.ring_alarms(queue, looked);
+            }
+            if turns & (stride - 1) == 0 {
                 let now = shared.clock.real();
+                stride = if now - looked < SHORT { MAX_STRIDE.min(2 * stride) } else { 1 };
+                looked = now;
+                self.ring_alarms(queue, now);
                 if now >= flushed + FLUSH_INTERVAL {
                     flushed = now;
                     shared.config.console.flush();
                 }
-            }
-            if self.deadline != NEVER && shared.clock.real() >= self.deadline {
-                shared.scheduler.end(Ending::TimedOut);
+                if now >= self.deadline {
+                    shared.scheduler.end(Ending::TimedOut);
+                }
             }
         }
     }
 
-    /// Queues the agents that were woken from outside or by their alarms.
+    /// Queues the agents that were woken from outside.
     #[inline]
     fn collect(&self, queue: &Worker<u32>) {
+        let injector = &self.handle.0.scheduler.injector;
+        while !injector.is_empty() {
+            let _ = injector.steal_batch(queue);
+        }
+    }
+
+    #[inline]
+    fn ring_alarms(&self, queue: &Worker<u32>, real_time: Nanos) {
         let shared = &self.handle.0;
-        while !shared.scheduler.injector.is_empty() {
-            let _ = shared.scheduler.injector.steal_batch(queue);
-        }
-        if shared.alarms.earliest() == NEVER {
-            return;
-        }
-        let now = shared.clock.now();
+        let now = if shared.clock.is_virtual() { shared.clock.now() } else { real_time };
         while shared.alarms.earliest() <= now
             && let Some(agent) = shared.alarms.pop_due(now)
         {
@@ -194,9 +237,11 @@ impl Pool<'_> {
         }
     }
 
-    fn steal(&self, queue: &Worker<u32>) -> Option<u32> {
-        let stealers = &self.handle.0.scheduler.stealers;
-        stealers.iter().find_map(|(_, victim)| victim.steal_batch_with_limit_and_pop(queue, 256).success())
+    /// Takes agents from a thread that has at least `fewest` waiting.
+    fn steal(&self, queue: &Worker<u32>, fewest: usize) -> Option<u32> {
+        let threads = self.handle.0.scheduler.threads.iter().map(|(_, thread)| &thread.stealer);
+        let mut victims = threads.filter(|victim| victim.len() >= fewest);
+        victims.find_map(|victim| victim.steal_batch_with_limit_and_pop(queue, 256).success())
     }
 
     /// Waits until there may be work. Returns false when the run is over.
@@ -217,7 +262,7 @@ impl Pool<'_> {
                 return false;
             }
             let alarm = shared.alarms.earliest();
-            let can_steal = || scheduler.stealers.iter().any(|(_, victim)| !victim.is_empty());
+            let can_steal = || scheduler.threads.iter().any(|(_, victim)| victim.is_worth_robbing());
             if !scheduler.injector.is_empty() || alarm <= shared.clock.now() || (has_waited && can_steal()) {
                 roster.working += 1;
                 self.recruit(scope, &mut roster);
