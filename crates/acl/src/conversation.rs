@@ -120,10 +120,15 @@ impl Conversation {
         self.next(side, act).is_some()
     }
 
-    /// What `side` may do now, besides `cancel` and `not-understood`.
+    /// What `side` may do now, leaving out what goes without saying: `cancel`, `not-understood`, and a
+    /// protocol's other names for `inform`.
     pub fn expected(&self, side: Side) -> impl Iterator<Item = Performative> {
-        let is_always_open = |act| matches!(act, Performative::Cancel | Performative::NotUnderstood);
-        Performative::ALL.into_iter().filter(move |&act| !is_always_open(act) && self.allows(side, act))
+        use Performative::{Cancel, InformIf, InformRef, NotUnderstood};
+        Performative::ALL.into_iter().filter(move |&act| match act {
+            Cancel | NotUnderstood => false,
+            InformIf | InformRef if self.protocol().is_some() => false,
+            _ => self.allows(side, act),
+        })
     }
 
     #[inline]

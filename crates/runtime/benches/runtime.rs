@@ -245,7 +245,7 @@ fn idle() {
 }
 
 /// In each round an agent moves to a random room, and says something in public to someone there.
-fn wanderer(rooms: Arc<[Text]>, mut rounds: u32, total: Arc<AtomicU64>) -> Agent<u64> {
+fn wanderer(rooms: Arc<[Text]>, heard: Arc<AtomicU64>) -> Agent<u64> {
     Agent::new(0)
         .repeat(move |me| {
             let room = &rooms[me.random().random_range(0..rooms.len())];
@@ -253,37 +253,43 @@ fn wanderer(rooms: Arc<[Text]>, mut rounds: u32, total: Arc<AtomicU64>) -> Agent
             let present = me.occupants(room);
             let addressee = present[me.random().random_range(0..present.len())].clone();
             me.say(Speech::Public, Message::new(Inform).to(addressee).with_content("news(1)")).unwrap();
-            rounds -= 1;
-            rounds > 0
+            heard.fetch_add(std::mem::take(me.state), Relaxed);
+            true
         })
         .on(Inform, |me, _| *me.state += 1)
         .on_overheard(Inform, |me, _| *me.state += 1)
-        .on_exit(move |me, _| _ = total.fetch_add(*me.state, Relaxed))
 }
 
+/// Counts what is heard in two seconds, after one in which the agents start and their mailboxes grow.
 fn rooms() {
-    let cost = |agents: usize, rounds: u32| {
+    let rate = |agents: usize| {
         let rooms: Arc<[Text]> = (0..agents / 10).map(|index| format!("room{index}").into()).collect();
-        let total = Arc::new(AtomicU64::new(0));
-        let seconds = time(|| {
-            let system = system(0);
-            for index in 0..agents {
-                let name = format!("agent{index}");
-                system.spawn(&name, wanderer(rooms.clone(), rounds, total.clone())).unwrap();
-                system.place(&name, &rooms[index % rooms.len()]);
-            }
-            system
+        let heard = Arc::new(AtomicU64::new(0));
+        let mut system = system(0);
+        for index in 0..agents {
+            let name = format!("agent{index}");
+            system.spawn(&name, wanderer(rooms.clone(), heard.clone())).unwrap();
+            system.place(&name, &rooms[index % rooms.len()]);
+        }
+        let handle = system.handle();
+        let meter = std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_secs(1));
+            let (before, start) = (heard.load(Relaxed), Instant::now());
+            std::thread::sleep(Duration::from_secs(2));
+            let rate = (heard.load(Relaxed) - before) as f64 / start.elapsed().as_secs_f64();
+            handle.stop_system(0);
+            rate
         });
-        let rate = total.load(Relaxed) as f64 / 3.0 / seconds;
+        assert!(system.run().crashes.is_empty());
+        let rate = meter.join().unwrap();
         println!(
             "rooms    {rate:.0} deliveries and overhearings a second, {agents} agents in {} rooms",
             rooms.len()
         );
-        1.0 / rate
+        rate
     };
-    let (small, large) = (cost(10_000, 100), cost(100_000, 10));
     println!(
         "rooms    {:.2} times the cost of a delivery, with ten times the agents and rooms",
-        large / small
+        rate(10_000) / rate(100_000)
     );
 }

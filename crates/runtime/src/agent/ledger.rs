@@ -13,6 +13,8 @@ use crate::kernel::Address;
 const KEPT_UNAWAITED: usize = 1024;
 /// The finished protocol conversations that are kept, to show what an extra message follows.
 const KEPT_FINISHED: usize = 4;
+/// The most open conversations with one partner that are searched for a reply that quotes nothing.
+const SEARCHED: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Ledger(Option<Box<Books>>);
@@ -42,6 +44,8 @@ struct Entry {
     has_expired: bool,
     /// The agent wrote to itself, and has yet to read that message.
     echoes: bool,
+    /// There was no such partner, so the platform's `failure` is on its way.
+    bounces: bool,
     /// It has outlived one sweep.
     is_old: bool,
 }
@@ -100,6 +104,7 @@ impl Entry {
             topic: message.topic().cloned(),
             has_expired: false,
             echoes: false,
+            bounces: false,
             is_old: false,
         }
     }
@@ -217,8 +222,7 @@ impl Ledger {
         }
         let conversation = opened.unwrap_or_else(|| Conversation::unchecked(message));
         let entry = Entry { wait, echoes, ..Entry::new(conversation, Side::Initiator, message) };
-        let replaced = books.file(context, partner, key, entry, message.is_kqml());
-        replaced.and_then(|old| old.wait).map(|old| old.token) != wait.map(|wait| wait.token)
+        books.file(context, partner, key, entry, message.is_kqml()) != wait.map(|wait| wait.token)
     }
 
     /// Takes a message that has arrived.
@@ -239,7 +243,7 @@ impl Ledger {
         {
             let verdict = entry.judge(message, context.name(), partner);
             if entry.conversation.is_over() {
-                books.close(partner, key);
+                books.close(partner, &key);
             }
             return verdict;
         }
@@ -291,13 +295,13 @@ impl Ledger {
     }
 
     /// Has the agent told when `partner` ends.
-    pub fn watch(&mut self, context: &mut Context, partner: &Text) {
+    pub fn watch(&mut self, context: &mut Context, partner: &Text) -> Option<Address> {
         self.0
             .get_or_insert_default()
             .partners
             .entry(partner.clone())
             .or_default()
-            .watch(context, partner, true);
+            .watch(context, partner, true)
     }
 
     /// Takes the end of an agent, and returns a `failure` for each conversation that needs one.
@@ -307,7 +311,7 @@ impl Ledger {
         let successor = context.incarnation(name);
         let mut failures = Vec::new();
         partner.entries.retain(|key, entry| {
-            if successor.is_some() && entry.incarnation == successor {
+            if entry.bounces || (successor.is_some() && entry.incarnation == successor) {
                 return true;
             }
             let is_missed =
@@ -363,7 +367,8 @@ impl Partner {
     #[inline]
     fn watch(&mut self, context: &mut Context, name: &Text, even_if_missing: bool) -> Option<Address> {
         let incarnation = context.incarnation(name);
-        if if incarnation.is_some() { incarnation != self.watched } else { even_if_missing } {
+        let is_news = if incarnation.is_some() { incarnation != self.watched } else { even_if_missing };
+        if is_news {
             self.watched = incarnation;
             context.watch(name);
         }
@@ -378,17 +383,30 @@ impl Books {
     }
 
     #[inline]
-    fn find<'m>(&mut self, partner: &Text, message: &'m Message) -> Option<(&'m Text, &mut Entry)> {
+    fn find(&mut self, partner: &Text, message: &Message) -> Option<(Text, &mut Entry)> {
         let entries = &mut self.partners.get_mut(partner)?.entries;
-        match (message.in_reply_to(), message.conversation_id()) {
-            (Some(tag), id) if id.is_none_or(|id| id == tag) || entries.contains_key(tag) => {
-                Some((tag, entries.get_mut(tag)?))
-            }
-            (_, id) => Some((id?, entries.get_mut(id?).filter(|entry| entry.claims(message))?)),
+        let id = message.conversation_id();
+        if let Some(tag) = message.in_reply_to()
+            && (Protocol::of(message).is_none() || entries.contains_key(tag))
+        {
+            return Some((tag.clone(), entries.get_mut(tag)?));
         }
+        if entries.contains_key(id?) {
+            return Some((id?.clone(), entries.get_mut(id?).filter(|entry| entry.claims(message))?));
+        }
+        // A peer such as SPADE keeps the conversation and quotes nothing. Questions are not filed that way, so
+        // this searches, and only among a few.
+        if entries.len() > SEARCHED || Protocol::of(message).is_some() {
+            return None;
+        }
+        let candidates = entries
+            .iter_mut()
+            .filter(|(_, entry)| entry.conversation_id.as_ref() == id && entry.claims(message));
+        let oldest = candidates.min_by(|(a, _), (b, _)| (a.len(), a).cmp(&(b.len(), b)));
+        oldest.map(|(key, entry)| (key.clone(), entry))
     }
 
-    /// Returns the entry that was replaced.
+    /// Returns the token of the asking that waited under the same key before.
     #[inline]
     fn file(
         &mut self,
@@ -397,15 +415,16 @@ impl Books {
         key: &Text,
         mut entry: Entry,
         must_watch: bool,
-    ) -> Option<Entry> {
+    ) -> Option<u64> {
         if self.size > 2 * self.size_after_sweep + KEPT_UNAWAITED {
             self.sweep();
         }
         let partner = self.partners.entry_ref(name).or_default();
         entry.incarnation = partner.watch(context, name, must_watch);
+        entry.bounces = entry.incarnation.is_none() && !must_watch;
         let replaced = partner.entries.insert(key.clone(), entry);
         self.size += usize::from(replaced.is_none());
-        replaced
+        Some(replaced?.wait?.token)
     }
 
     #[inline]

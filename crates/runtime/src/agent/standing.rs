@@ -3,10 +3,12 @@
 use folkmoot_acl::{Content, Message, Performative, Protocol, Text};
 
 use super::{Handler, Me};
+use crate::kernel::Address;
 
 /// A request that this agent has agreed to.
 pub(super) struct Standing {
     request: Message,
+    requester: Option<Address>,
     /// The index of the handler that serves it.
     handler: usize,
     /// The value last published; for a condition, anything while it holds.
@@ -57,18 +59,17 @@ impl<S, V: Fn(&Me<S>, &Message) -> C + Send, C: Into<Content>> Service<S> for Pu
 
 impl<S: Send + 'static> Me<'_, S> {
     pub(super) fn accept_standing(&mut self, handler: usize, request: Message) {
-        if let Some(sender) = request.sender().filter(|sender| sender.name != Message::PLATFORM) {
-            self.work.ledger.watch(&mut self.context, &sender.name);
-        }
+        let sender = request.sender().filter(|sender| sender.name != Message::PLATFORM);
+        let requester = sender.and_then(|sender| self.work.ledger.watch(&mut self.context, &sender.name));
         self.send(request.reply(Performative::Agree));
-        self.work.standing.push(Standing { request, handler, last: None });
+        self.work.standing.push(Standing { request, requester, handler, last: None });
     }
 
     /// Tests every standing request once. Returns whether any fired, since that may have changed the state.
     pub(super) fn poll_standing(&mut self, handlers: &mut [Handler<S>]) -> bool {
         let mut standing = std::mem::take(&mut self.work.standing);
         let mut has_fired = false;
-        standing.retain_mut(|Standing { request, handler, last }| {
+        standing.retain_mut(|Standing { request, handler, last, .. }| {
             let Handler::Standing(_, service) = &mut handlers[*handler] else { return false };
             let Some(content) = service.poll(self, request, last) else { return true };
             has_fired = true;
@@ -92,7 +93,11 @@ impl<S: Send + 'static> Me<'_, S> {
         self.work.standing.len() < before
     }
 
-    pub(super) fn drop_standing_of(&mut self, requester: &Text) {
-        self.work.standing.retain(|standing| standing.request.sender_name() != requester);
+    /// Drops the requests of an agent that has ended, but not those of a successor of the same name.
+    pub(super) fn drop_standing_of(&mut self, name: &Text) {
+        let successor = self.context.incarnation(name);
+        self.work.standing.retain(|standing| {
+            standing.request.sender_name() != name || (successor.is_some() && standing.requester == successor)
+        });
     }
 }

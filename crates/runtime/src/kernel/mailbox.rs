@@ -2,6 +2,7 @@
 //! for a turn.
 
 use std::collections::VecDeque;
+use std::hint::black_box;
 
 use folkmoot_acl::Text;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -28,6 +29,11 @@ impl MailboxLock {
     #[inline]
     pub fn lock(&self) -> MailboxGuard<'_> {
         self.0.try_lock().unwrap_or_else(|| self.wait())
+    }
+
+    #[inline]
+    pub fn warm(&self) {
+        black_box(self.0.is_locked());
     }
 
     #[cold]
@@ -91,6 +97,21 @@ impl Own {
             random: None,
             ids_made: 0,
             recent: Recent::default(),
+        }
+    }
+
+    /// Loads the batch's messages into the cache all at once, since they may have waited long.
+    #[inline]
+    pub fn warm(&self) {
+        if self.batch.len() < 3 {
+            return;
+        }
+        for event in self.batch.iter().take(64) {
+            match event {
+                Event::Message(message) => _ = black_box(message.performative()),
+                Event::Overheard(message) => _ = black_box(message.performative()),
+                _ => {}
+            }
         }
     }
 

@@ -170,6 +170,7 @@ impl Context<'_> {
         let was_reached =
             |name| many.as_ref().map_or_else(|| reached.contains(name), |many| many.contains(name));
         let mut count = 0;
+        self.handle.0.registry.warm(room.iter().filter_map(|occupant| occupant.address));
         for occupant in room.iter().filter(|occupant| !was_reached(&occupant.name)) {
             let Some(address) = self.listener(occupant) else { continue };
             self.handle.0.trace(TraceEvent::Overheard { agent: &occupant.name, message: words });

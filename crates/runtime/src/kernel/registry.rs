@@ -49,6 +49,12 @@ impl Registry {
         self.mailboxes[index as usize].lock()
     }
 
+    /// Loads mailboxes into the cache all at once. Locking them would wait for memory once for each.
+    #[inline]
+    pub fn warm(&self, addresses: impl Iterator<Item = Address>) {
+        addresses.for_each(|address| self.mailboxes[address.index as usize].warm());
+    }
+
     pub fn mailboxes(&self) -> impl Iterator<Item = &MailboxLock> {
         self.mailboxes.iter().map(|(_, mailbox)| mailbox)
     }

@@ -34,6 +34,7 @@ pub(super) fn take(handle: &Handle, local: &Worker<u32>, index: u32) -> Step {
         own.due = Some(shared.clock.now());
     }
     drop(mailbox);
+    own.warm();
 
     if let Some(until) = own.throttle.pause(shared, backlog) {
         // The alarm that ends the pause must get through, whatever is left unread.
