@@ -244,13 +244,14 @@ fn idle() {
     system.run();
 }
 
-/// In each round an agent moves to a random room, and says something in public to someone there.
-fn wanderer(rooms: Arc<[Text]>, heard: Arc<AtomicU64>) -> Agent<u64> {
+/// In each round an agent moves to a room up to `reach` doors away, on a circular corridor, and says
+/// something in public to someone there.
+fn wanderer(rooms: Arc<[Text]>, mut room: usize, reach: usize, heard: Arc<AtomicU64>) -> Agent<u64> {
     Agent::new(0)
         .repeat(move |me| {
-            let room = &rooms[me.random().random_range(0..rooms.len())];
-            me.move_to(room);
-            let present = me.occupants(room);
+            room = (room + rooms.len() - reach + me.random().random_range(0..=2 * reach)) % rooms.len();
+            me.move_to(&rooms[room]);
+            let present = me.occupants(&rooms[room]);
             let addressee = present[me.random().random_range(0..present.len())].clone();
             me.say(Speech::Public, Message::new(Inform).to(addressee).with_content("news(1)")).unwrap();
             heard.fetch_add(std::mem::take(me.state), Relaxed);
@@ -261,35 +262,34 @@ fn wanderer(rooms: Arc<[Text]>, heard: Arc<AtomicU64>) -> Agent<u64> {
 }
 
 /// Counts what is heard in two seconds, after one in which the agents start and their mailboxes grow.
-fn rooms() {
-    let rate = |agents: usize| {
-        let rooms: Arc<[Text]> = (0..agents / 10).map(|index| format!("room{index}").into()).collect();
-        let heard = Arc::new(AtomicU64::new(0));
-        let mut system = system(0);
-        for index in 0..agents {
-            let name = format!("agent{index}");
-            system.spawn(&name, wanderer(rooms.clone(), heard.clone())).unwrap();
-            system.place(&name, &rooms[index % rooms.len()]);
-        }
-        let handle = system.handle();
-        let meter = std::thread::spawn(move || {
-            std::thread::sleep(Duration::from_secs(1));
-            let (before, start) = (heard.load(Relaxed), Instant::now());
-            std::thread::sleep(Duration::from_secs(2));
-            let rate = (heard.load(Relaxed) - before) as f64 / start.elapsed().as_secs_f64();
-            handle.stop_system(0);
-            rate
-        });
-        assert!(system.run().crashes.is_empty());
-        let rate = meter.join().unwrap();
-        println!(
-            "rooms    {rate:.0} deliveries and overhearings a second, {agents} agents in {} rooms",
-            rooms.len()
-        );
+fn heard_per_second(agents: usize, reach: usize) -> f64 {
+    let rooms: Arc<[Text]> = (0..agents / 10).map(|index| format!("room{index}").into()).collect();
+    let heard = Arc::new(AtomicU64::new(0));
+    let mut system = system(0);
+    for index in 0..agents {
+        let name = format!("agent{index}");
+        system
+            .spawn(&name, wanderer(rooms.clone(), index / 10, reach.min(rooms.len() / 2), heard.clone()))
+            .unwrap();
+        system.place(&name, &rooms[index / 10]);
+    }
+    let handle = system.handle();
+    let meter = std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_secs(1));
+        let (before, start) = (heard.load(Relaxed), Instant::now());
+        std::thread::sleep(Duration::from_secs(2));
+        let rate = (heard.load(Relaxed) - before) as f64 / start.elapsed().as_secs_f64();
+        handle.stop_system(0);
         rate
-    };
-    println!(
-        "rooms    {:.2} times the cost of a delivery, with ten times the agents and rooms",
-        rate(10_000) / rate(100_000)
-    );
+    });
+    assert!(system.run().crashes.is_empty());
+    meter.join().unwrap()
+}
+
+fn rooms() {
+    for (gait, reach) in [("walking next door", 1), ("jumping anywhere", usize::MAX)] {
+        let [small, large] = [10_000, 100_000].map(|agents| heard_per_second(agents, reach));
+        println!("rooms    {gait}: {small:.0} deliveries and overhearings a second with 10,000 agents,");
+        println!("         {large:.0} with 100,000; each costs {:.2} times as much", small / large);
+    }
 }

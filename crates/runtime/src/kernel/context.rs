@@ -126,8 +126,8 @@ impl Context<'_> {
     pub fn broadcast(&mut self, message: Message) -> usize {
         let mut message = message.with_sender(self.own.name.clone());
         message.take_receivers();
-        let me = self.own.address;
-        let others: Vec<_> = self.handle.0.registry.living().filter(|(_, address)| *address != me).collect();
+        let mut others = self.handle.0.registry.living();
+        others.retain(|(_, address)| *address != self.own.address);
         for (name, address) in &others {
             self.deliver(Some(*address), message.clone().to(name.clone()));
         }

@@ -174,7 +174,7 @@ impl Handle {
 
     /// The names of all living agents.
     pub fn agents(&self) -> Vec<Text> {
-        self.0.registry.living().map(|(name, _)| name).collect()
+        self.0.registry.living().into_iter().map(|(name, _)| name).collect()
     }
 
     /// Sends a message from outside, in the name of its sender or else of the platform.

@@ -15,6 +15,15 @@ use super::throttle::Throttle;
 use super::timers::Timers;
 use super::{Event, Machine};
 
+#[inline]
+fn prefetch<T>(_pointer: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_pointer.cast())
+    }
+}
+
 /// Tries before a thread that waits for a mailbox starts to yield its processor.
 const SPINS: u32 = 256;
 
@@ -36,6 +45,15 @@ impl MailboxLock {
         black_box(self.0.is_locked());
     }
 
+    /// Starts to load the place where the next event will go.
+    #[inline]
+    pub fn warm_queue(&self) {
+        if let Some(mailbox) = self.0.try_lock() {
+            let (front, back) = mailbox.events.as_slices();
+            prefetch(if back.is_empty() { front } else { back }.as_ptr_range().end);
+        }
+    }
+
     #[cold]
     fn wait(&self) -> MailboxGuard<'_> {
         (0..SPINS).take_while(|_| self.0.is_locked()).for_each(|_| std::hint::spin_loop());
@@ -43,6 +61,7 @@ impl MailboxLock {
     }
 }
 
+/// With its lock it fills one cache line.
 #[derive(Default)]
 pub(super) struct Mailbox {
     /// Counts the agents that have used this mailbox, so that a stale address reaches nobody.
@@ -55,7 +74,6 @@ pub(super) struct Mailbox {
     pub events: VecDeque<Event>,
     /// Absent during a turn.
     pub body: Option<Box<Body>>,
-    pub name: Text,
 }
 
 impl Mailbox {

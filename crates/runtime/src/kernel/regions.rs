@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use folkmoot_acl::{Message, Text};
+use folkmoot_acl::{AgentId, Message, Text};
+use slab::Slab;
+use smallvec::SmallVec;
 
 use super::registry::Address;
 use super::{Context, Event, Handle, Loss, TraceEvent, UnknownAgent};
@@ -26,52 +28,83 @@ pub struct Heard {
     pub overheard: usize,
 }
 
+/// Names are looked up once, and all else goes by index: in a large system each look-up waits for memory.
 #[derive(Default)]
 pub(super) struct Regions {
-    rooms: HashMap<Text, Vec<Occupant>>,
-    places: HashMap<Text, Place>,
+    rooms: Slab<Room>,
+    room_named: HashMap<Text, usize>,
+    places: Slab<Place>,
+    place_of: HashMap<Text, usize>,
+}
+
+struct Room {
+    name: Text,
+    occupants: Vec<Occupant>,
 }
 
 struct Occupant {
     name: Text,
     /// Absent if no agent had the name when it was placed.
     address: Option<Address>,
+    place: usize,
 }
 
+#[derive(Clone, Copy)]
 struct Place {
-    region: Text,
+    room: usize,
     seat: usize,
 }
 
 impl Regions {
-    fn region_of(&self, name: &str) -> Option<&Text> {
-        self.places.get(name).map(|place| &place.region)
-    }
-
-    fn enter(&mut self, occupant: Occupant, region: Text) {
-        let room = self.rooms.entry(region.clone()).or_default();
-        self.places.insert(occupant.name.clone(), Place { region, seat: room.len() });
-        room.push(occupant);
+    fn room_of(&self, name: &str) -> Option<&Room> {
+        Some(&self.rooms[self.places[*self.place_of.get(name)?].room])
     }
 
     /// Returns the region that was left.
-    fn leave(&mut self, name: &str) -> Option<Text> {
-        let Place { region, seat } = self.places.remove(name)?;
-        let room = self.rooms.get_mut(&region)?;
-        room.swap_remove(seat);
-        if let Some(moved) = room.get(seat) {
-            self.places.get_mut(&moved.name)?.seat = seat;
-        } else if room.is_empty() {
-            self.rooms.remove(&region);
+    fn put(&mut self, name: &str, region: &Text, address: Option<Address>) -> Option<Text> {
+        let known = self.place_of.get(name).copied();
+        let left = known.map(|place| self.vacate(place));
+        let place = known.unwrap_or_else(|| {
+            let place = self.places.insert(Place { room: 0, seat: 0 });
+            self.place_of.insert(name.into(), place);
+            place
+        });
+        let new_room = || self.rooms.insert(Room { name: region.clone(), occupants: Vec::new() });
+        let room = *self.room_named.entry(region.clone()).or_insert_with(new_room);
+        let occupants = &mut self.rooms[room].occupants;
+        self.places[place] = Place { room, seat: occupants.len() };
+        occupants.push(Occupant { name: name.into(), address, place });
+        left
+    }
+
+    fn remove(&mut self, name: &str) -> Option<Text> {
+        let place = self.place_of.remove(name)?;
+        let left = self.vacate(place);
+        self.places.remove(place);
+        Some(left)
+    }
+
+    fn vacate(&mut self, place: usize) -> Text {
+        let Place { room, seat } = self.places[place];
+        let Room { name, occupants } = &mut self.rooms[room];
+        let name = name.clone();
+        occupants.swap_remove(seat);
+        if let Some(moved) = occupants.get(seat) {
+            self.places[moved.place].seat = seat;
+        } else if occupants.is_empty() {
+            self.rooms.remove(room);
+            self.room_named.remove(&name);
         }
-        Some(region)
+        name
     }
 
     /// Removes an agent that has ended, but not a successor of the same name.
     pub fn withdraw(&mut self, name: &str, address: Address) {
-        let occupant = self.places.get(name).map(|place| &self.rooms[&place.region][place.seat]);
-        if occupant.is_some_and(|occupant| occupant.address.is_none_or(|placed| placed == address)) {
-            self.leave(name);
+        let Some(Place { room, seat }) = self.place_of.get(name).map(|&place| self.places[place]) else {
+            return;
+        };
+        if self.rooms[room].occupants[seat].address.is_none_or(|placed| placed == address) {
+            self.remove(name);
         }
     }
 }
@@ -81,26 +114,27 @@ impl Handle {
     pub fn place(&self, name: &str, region: &str) {
         let region = Text::from(region);
         let mut regions = self.0.regions.write();
-        let from = regions.leave(name);
+        let from = regions.put(name, &region, self.0.registry.find(name));
         self.0.trace(TraceEvent::Moved { agent: name, from: from.as_ref(), to: Some(&region) });
-        regions.enter(Occupant { name: name.into(), address: self.0.registry.find(name) }, region);
     }
 
     /// Takes `name` out of its region.
     pub fn unplace(&self, name: &str) {
         let mut regions = self.0.regions.write();
-        if let Some(from) = regions.leave(name) {
+        if let Some(from) = regions.remove(name) {
             self.0.trace(TraceEvent::Moved { agent: name, from: Some(&from), to: None });
         }
     }
 
     pub fn region_of(&self, name: &str) -> Option<Text> {
-        self.0.regions.read().region_of(name).cloned()
+        self.0.regions.read().room_of(name).map(|room| room.name.clone())
     }
 
     pub fn occupants(&self, region: &str) -> Vec<Text> {
         let regions = self.0.regions.read();
-        regions.rooms.get(region).into_iter().flatten().map(|occupant| occupant.name.clone()).collect()
+        let occupants =
+            regions.room_named.get(region).map_or(&[][..], |&room| &regions.rooms[room].occupants);
+        occupants.iter().map(|occupant| occupant.name.clone()).collect()
     }
 }
 
@@ -112,28 +146,32 @@ impl Context<'_> {
         let mut words = message.with_sender(self.own.name.clone());
         let receivers = words.take_receivers();
         let regions = shared.regions.read();
-        if let Some(unknown) =
-            receivers.iter().find(|receiver| shared.registry.find(&receiver.name).is_none())
-        {
-            return Err(UnknownAgent(unknown.name.clone()));
-        }
-        let here = regions.region_of(&self.own.name);
+        let find = |agent: &AgentId| {
+            shared.registry.find(&agent.name).ok_or_else(|| UnknownAgent(agent.name.clone()))
+        };
+        let addresses: SmallVec<[Address; 4]> = receivers.iter().map(find).collect::<Result<_, _>>()?;
+        let room = regions.room_of(&self.own.name);
+        let here = room.map(|room| &room.name);
+        let audience = self.audience(room.filter(|_| speech == Speech::Public));
         let mut heard = Heard::default();
-        for receiver in &receivers {
+        for (receiver, address) in receivers.iter().zip(addresses) {
             let copy = words.clone().to(receiver.clone());
-            let there = regions.region_of(&receiver.name);
+            // In a small room that is at hand, a search beats a look-up.
+            let is_at_hand =
+                audience.len() <= 32 && audience.iter().any(|occupant| occupant.name == receiver.name);
+            let there =
+                if is_at_hand { here } else { regions.room_of(&receiver.name).map(|room| &room.name) };
             if here.is_none() || there != here {
                 shared.lose(&copy, Loss::OutOfEarshot { speaker: here, receiver: there });
-            } else if self.deliver(shared.registry.find(&receiver.name), copy) {
+            } else if self.deliver(Some(address), copy) {
                 heard.reached.push(receiver.name.clone());
             }
         }
         if receivers.is_empty() {
             shared.lose(&words, Loss::OutOfEarshot { speaker: here, receiver: None });
         }
-        if let (Speech::Public, Some(here)) = (speech, here) {
-            let words = Arc::new(words.to_each(receivers));
-            heard.overheard = self.overhear(&regions.rooms[here], &heard.reached, &words);
+        if !audience.is_empty() {
+            heard.overheard = self.overhear(audience, &heard.reached, &Arc::new(words.to_each(receivers)));
         }
         let nowhere = here.is_none();
         drop(regions);
@@ -147,9 +185,10 @@ impl Context<'_> {
         let mut words = message.with_sender(self.own.name.clone());
         words.take_receivers();
         let regions = shared.regions.read();
-        let here = regions.region_of(&self.own.name);
+        let room = regions.room_of(&self.own.name);
+        let here = room.map(|room| &room.name);
         let mut heard = Heard::default();
-        for occupant in here.map_or(&[][..], |here| &regions.rooms[here]) {
+        for occupant in self.audience(room) {
             let address = self.listener(occupant);
             if address.is_some() && self.deliver(address, words.clone().to(occupant.name.clone())) {
                 heard.reached.push(occupant.name.clone());
@@ -170,7 +209,7 @@ impl Context<'_> {
         let was_reached =
             |name| many.as_ref().map_or_else(|| reached.contains(name), |many| many.contains(name));
         let mut count = 0;
-        self.handle.0.registry.warm(room.iter().filter_map(|occupant| occupant.address));
+
         for occupant in room.iter().filter(|occupant| !was_reached(&occupant.name)) {
             let Some(address) = self.listener(occupant) else { continue };
             self.handle.0.trace(TraceEvent::Overheard { agent: &occupant.name, message: words });
@@ -180,6 +219,13 @@ impl Context<'_> {
             }
         }
         count
+    }
+
+    /// Those in the room, with their mailboxes brought into the cache.
+    fn audience<'r>(&self, room: Option<&'r Room>) -> &'r [Occupant] {
+        let occupants = room.map_or(&[][..], |room| &room.occupants);
+        self.handle.0.registry.warm(occupants.iter().take(64).filter_map(|occupant| occupant.address));
+        occupants
     }
 
     /// The occupant's address, if it is an agent other than this one.

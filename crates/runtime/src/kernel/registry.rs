@@ -51,8 +51,10 @@ impl Registry {
 
     /// Loads mailboxes into the cache all at once. Locking them would wait for memory once for each.
     #[inline]
-    pub fn warm(&self, addresses: impl Iterator<Item = Address>) {
-        addresses.for_each(|address| self.mailboxes[address.index as usize].warm());
+    pub fn warm(&self, addresses: impl Iterator<Item = Address> + Clone) {
+        let mailboxes = addresses.map(|address| &self.mailboxes[address.index as usize]);
+        mailboxes.clone().for_each(MailboxLock::warm);
+        mailboxes.for_each(MailboxLock::warm_queue);
     }
 
     pub fn mailboxes(&self) -> impl Iterator<Item = &MailboxLock> {
@@ -75,12 +77,13 @@ impl Registry {
     }
 
     /// The living agents, in the order of their mailboxes.
-    pub fn living(&self) -> impl Iterator<Item = (Text, Address)> {
-        self.mailboxes.iter().filter_map(|(index, mailbox)| {
-            let mailbox = mailbox.lock();
-            let address = Address { index: index as u32, generation: mailbox.generation };
-            mailbox.alive.then(|| (mailbox.name.clone(), address))
-        })
+    pub fn living(&self) -> Vec<(Text, Address)> {
+        let mut living = Vec::new();
+        for shard in &self.names {
+            living.extend(shard.0.read().iter().map(|(name, address)| (name.clone(), *address)));
+        }
+        living.sort_unstable_by_key(|(_, address)| *address);
+        living
     }
 
     /// Adds an agent that the caller must put in a run queue, unless the name is taken.
@@ -95,7 +98,6 @@ impl Registry {
             generation: address.generation,
             alive: true,
             scheduled: true,
-            name: name.clone(),
             body: Some(Box::new(Body { machine, own: Own::new(address, name.clone()) })),
             ..Mailbox::default()
         };
