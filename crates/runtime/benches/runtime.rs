@@ -261,7 +261,7 @@ fn wanderer(rooms: Arc<[Text]>, mut room: usize, reach: usize, heard: Arc<Atomic
         .on_overheard(Inform, |me, _| *me.state += 1)
 }
 
-/// Counts what is heard in two seconds, after one in which the agents start and their mailboxes grow.
+/// Counts what is heard in two seconds, after two in which the agents start and their mailboxes grow.
 fn heard_per_second(agents: usize, reach: usize) -> f64 {
     let rooms: Arc<[Text]> = (0..agents / 10).map(|index| format!("room{index}").into()).collect();
     let heard = Arc::new(AtomicU64::new(0));
@@ -275,7 +275,7 @@ fn heard_per_second(agents: usize, reach: usize) -> f64 {
     }
     let handle = system.handle();
     let meter = std::thread::spawn(move || {
-        std::thread::sleep(Duration::from_secs(1));
+        std::thread::sleep(Duration::from_secs(2));
         let (before, start) = (heard.load(Relaxed), Instant::now());
         std::thread::sleep(Duration::from_secs(2));
         let rate = (heard.load(Relaxed) - before) as f64 / start.elapsed().as_secs_f64();

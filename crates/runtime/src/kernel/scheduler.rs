@@ -28,6 +28,7 @@ const STACK: usize = 8 << 20;
 const BUSY_TURN: u32 = 64;
 /// The work after which virtual time moves on by a millisecond, so that a busy agent cannot stop the clock.
 const TICK: u32 = 1024;
+const BALANCE_INTERVAL: Nanos = MILLISECOND;
 const FLUSH_INTERVAL: Nanos = 50 * MILLISECOND;
 
 /// Where to put an agent that has become ready.
@@ -57,11 +58,15 @@ struct Thread {
 }
 
 impl Thread {
+    /// The turns that it has begun since a thief last looked.
+    fn progress(&self) -> u64 {
+        let turns = self.turns.load(Relaxed);
+        turns.saturating_sub(self.turns_seen.swap(turns, Relaxed))
+    }
+
     /// A lone agent that waits behind quick turns is better left where it is: that is two agents talking.
     fn is_worth_robbing(&self) -> bool {
-        let turns = self.turns.load(Relaxed);
-        let is_slow = turns - self.turns_seen.swap(turns, Relaxed).min(turns) < QUICK_TURNS;
-        self.stealer.len() > usize::from(!is_slow)
+        self.stealer.len() > usize::from(self.progress() >= QUICK_TURNS)
     }
 }
 
@@ -179,7 +184,8 @@ impl Pool<'_> {
     fn drain(&self, me: &Thread, queue: &Worker<u32>) {
         let shared = &self.handle.0;
         let mut looked = shared.clock.real();
-        let (mut flushed, mut work, mut stride, mut fewest) = (looked, 0, 1, 1);
+        let (mut balanced, mut flushed) = (looked, looked);
+        let (mut work, mut stride, mut fewest) = (0, 1, 1);
         self.ring_alarms(queue, looked);
         while !shared.scheduler.is_ending() {
             self.collect(queue);
@@ -202,6 +208,10 @@ impl Pool<'_> {
                 stride = if now - looked < SHORT { MAX_STRIDE.min(2 * stride) } else { 1 };
                 looked = now;
                 self.ring_alarms(queue, now);
+                if now >= balanced + BALANCE_INTERVAL {
+                    balanced = now;
+                    self.balance(me, queue);
+                }
                 if now >= flushed + FLUSH_INTERVAL {
                     flushed = now;
                     shared.config.console.flush();
@@ -233,6 +243,23 @@ impl Pool<'_> {
             if mailbox.accepts(agent) {
                 mailbox.alarm_rang = true;
                 shared.scheduler.wake(Queue::Local(queue), agent.index, mailbox);
+            }
+        }
+    }
+
+    /// A thread whose agents stay busy never runs out and steals. This evens the queues out anyway, so that
+    /// all agents get about as many turns, and none waits behind a thread that is stuck.
+    fn balance(&self, me: &Thread, queue: &Worker<u32>) {
+        for (_, other) in &self.handle.0.scheduler.threads {
+            if std::ptr::eq(other, me) {
+                continue;
+            }
+            let (mine, theirs) = (queue.len() + 1, other.stealer.len());
+            let is_stuck = theirs > 0 && other.progress() == 0;
+            // A small difference is not worth moving agents out of a cache.
+            let share = (theirs.saturating_sub(mine + mine / 4) / 2).max(is_stuck.into());
+            if share > 0 {
+                let _ = other.stealer.steal_batch_with_limit(queue, share);
             }
         }
     }

@@ -70,6 +70,23 @@ fn an_agent_woken_by_a_blocked_one_is_stolen() {
 }
 
 #[test]
+fn an_agent_behind_a_blocked_one_is_rescued_by_a_busy_thread() {
+    let meeting = Arc::new(Barrier::new(2));
+    let other = meeting.clone();
+    let guest = Agent::new(()).on(Inform, move |me, _| {
+        other.wait();
+        me.stop_system(0);
+    });
+    let host = Agent::new(()).after(Duration::from_millis(5), move |me| {
+        me.send(Message::new(Inform).to("guest"));
+        meeting.wait();
+    });
+    let busy = || Agent::new(()).repeat(|_| true);
+    let stage = Stage::threaded(2).with("b1", busy()).with("b2", busy()).with("b3", busy());
+    assert_eq!(stage.with("guest", guest).with("host", host).run().outcome.ending, Ending::Stopped(0));
+}
+
+#[test]
 fn every_ask_is_settled_while_agents_come_and_go() {
     fn round(me: &mut Me<u32>) {
         *me.state += 1;
