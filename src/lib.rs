@@ -5,6 +5,6 @@ pub mod agents;
 #[cfg(feature = "check")]
 pub mod languages;
 
-#[cfg(feature = "check")]
-pub use folkmoot_model as model;
 pub use folkmoot_source as source;
+#[cfg(feature = "check")]
+pub use {folkmoot_check as check, folkmoot_model as model, folkmoot_report as report};

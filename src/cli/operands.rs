@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use folkmoot::languages::{Settings, labs};
+use folkmoot::languages::{Questions, Settings, labs};
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Operands {
@@ -15,6 +15,33 @@ pub struct Operands {
     rest: Vec<PathBuf>,
     #[command(flatten, next_help_heading = "LAbS")]
     labs: labs::Options,
+}
+
+/// The properties that a command is asked about, besides those in formula files.
+#[derive(clap::Args, Clone, Debug)]
+pub struct Asked {
+    /// A formula in ATL or, for a LAbS model, a LAbS property (repeatable)
+    #[arg(short = 'e', long = "formula", value_name = "FORMULA", allow_hyphen_values = true)]
+    formulas: Vec<String>,
+    /// One of the model's own properties (repeatable) [default: all, if no formula is given]
+    #[arg(long = "property", value_name = "NAME")]
+    properties: Vec<String>,
+    /// In LAbS properties, excuse a run that gets stuck short of its goal
+    #[arg(long)]
+    excuse_dead_ends: bool,
+}
+
+impl Asked {
+    pub fn questions(&self, formula_files: Vec<PathBuf>) -> Questions {
+        Questions {
+            own_by_default: true,
+            named: self.properties.clone(),
+            formula_files,
+            formula_texts: self.formulas.clone(),
+            steps: None,
+            excuse_dead_ends: self.excuse_dead_ends,
+        }
+    }
 }
 
 impl Operands {

@@ -1,5 +1,6 @@
 //! From a file in any of the modelling languages to the models and properties that it asks about.
 
+mod games;
 pub mod labs;
 
 use std::path::{Path, PathBuf};
@@ -25,12 +26,14 @@ pub struct Settings {
 }
 
 /// Which properties to put in the model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Questions {
     /// Whether to take the file's own properties when no other is asked for.
     pub own_by_default: bool,
     /// Own properties, by name.
     pub named: Vec<String>,
+    #[serde(skip)]
     pub formula_files: Vec<PathBuf>,
     pub formula_texts: Vec<String>,
     /// Judge runs of this many steps. Never zero.
@@ -57,6 +60,8 @@ pub fn load(
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<Subject>> {
     let load = match extension(path).as_str() {
+        "lcgs" => games::load_lcgs,
+        "json" => games::load_json,
         "labs" => labs::load,
         _ => {
             let message = format!("cannot tell the language of {} from its extension", path.display());
@@ -75,6 +80,7 @@ pub fn load(
     load(&Input { file: file?, settings, questions, formulas: &formulas, sources }, diagnostics)
 }
 
-fn extension(path: &Path) -> String {
+/// A file's extension in lower case, which is what tells its format.
+pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

@@ -219,6 +219,11 @@ impl Model {
         self.exprs.variable(id, self.variables[id.index()].range)
     }
 
+    /// Like [`Model::read`], in a copy of the model's expressions.
+    pub fn read_in(&self, exprs: &mut Exprs, id: VarId) -> Expr {
+        exprs.variable(id, self.variable(id).range)
+    }
+
     /// What `conditions` say of the state that `updates` lead to. They must read no time stamp.
     pub fn after(&mut self, updates: &[Update], conditions: &[Expr]) -> Vec<Expr> {
         let written: foldhash::HashMap<_, _> =

@@ -5,18 +5,25 @@
 //! properties in the slow, obvious way that the engines are tested against.
 
 pub mod atl;
+mod engine;
+mod evidence;
 mod expr;
 mod formula;
 mod game;
 mod initial;
+mod outcome;
 mod reference;
+pub mod simplify;
 mod trace;
 
+pub use engine::{Counts, Findings, Halt, Known, Referee, Route};
+pub use evidence::{Evidence, Plan, Purpose, Rule, Slot, Strategy};
 pub use expr::{Binary, Evaluator, Expr, Exprs, Interval, Node, Unary};
 pub use formula::{Claim, Formula, Horizon, Path, Property, Quantifier, Temporal};
 pub use game::{
     Choice, Command, Gravity, Group, Hazard, Initial, Model, Player, PlayerId, Role, Update, VarId, Variable,
 };
 pub use initial::{InitialStates, Next};
+pub use outcome::{Failure, Outcome, Verdict};
 pub use reference::{Interpreter, Reference, ReferenceError};
 pub use trace::{Fault, Move, State, Step, Trace};

@@ -1,5 +1,14 @@
 //! Text and JSON views of what Folkmoot finds.
 
+pub mod csv;
+mod diagram;
+pub mod evidence_file;
+pub mod json;
+mod names;
 mod narrator;
+mod plain;
+pub mod text;
 
+pub use diagram::Diagram;
 pub use narrator::{Narrator, Sighting, Story};
+pub use plain::PlainNarrator;

@@ -30,6 +30,11 @@ pub trait Narrator: Send + Sync {
     /// The whole trace as lines of text, each with its line break. Lassos and dead ends are pointed out.
     fn tell(&self, model: &Model, sources: &Sources, trace: &Trace, story: Story) -> String;
 
+    /// What `graph` draws, if the language has a better picture than that of the states.
+    fn diagram(&self) -> Option<crate::Diagram> {
+        None
+    }
+
     /// A sentence to add to a verdict, given whether it holds and the trace that shows it, if there is one.
     fn remark(
         &self,

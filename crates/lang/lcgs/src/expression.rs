@@ -158,7 +158,7 @@ impl<'a> Translator<'a> {
                 return Ok(self.model.exprs.is(choice, index as i32));
             }
             (Symbol::Label(number), Place::Formula) => {
-                let label = &context.symbols.labels[&number];
+                let label = &context.symbols.labels[number];
                 for hazard in &label.hazards {
                     let condition = self.model.exprs.and(context.reached, hazard.condition);
                     self.hazards.push(Hazard { condition, ..hazard.clone() });

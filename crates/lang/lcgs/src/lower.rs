@@ -66,7 +66,7 @@ pub fn assemble(
 ) -> Game {
     let command = Command { name: String::new(), span: None, guard: Expr::TRUE, choices, updates, hazards };
     model.groups.push(Group { name: "all".into(), owner: None, guard: Expr::TRUE, commands: vec![command] });
-    model.labels = symbols.labels.values().map(|label| (label.name.clone(), label.condition)).collect();
+    model.labels = symbols.labels.iter().map(|label| (label.name.clone(), label.condition)).collect();
     Game { model, symbols }
 }
 
@@ -182,7 +182,7 @@ impl Lowering<'_> {
                 condition,
                 hazards: take(&mut self.translator.hazards),
             };
-            self.symbols.labels.insert(self.symbols.labels.len(), label);
+            self.symbols.labels.push(label);
         }
     }
 

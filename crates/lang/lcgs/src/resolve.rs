@@ -48,8 +48,7 @@ type Namespace = HashMap<String, (Symbol, Span)>;
 pub struct Symbols {
     /// The global namespace is under `None`.
     namespaces: HashMap<Option<PlayerId>, Namespace>,
-    /// By number. A JSON game may leave gaps: those labels hold nowhere.
-    pub labels: std::collections::BTreeMap<usize, Label>,
+    pub labels: Vec<Label>,
 }
 
 impl Symbols {

@@ -212,6 +212,18 @@ impl Exprs {
         roots.iter().map(|root| new[root]).collect()
     }
 
+    /// The expression with one choice made.
+    pub fn with_choice(&mut self, expr: Expr, index: usize, value: i32) -> Expr {
+        let is_chosen = |node: &Node| matches!(*node, Node::Choice(at, _) if at == index);
+        let root = match self.node(expr) {
+            Node::Select(chosen, items) if is_chosen(self.node(*chosen)) => {
+                element(items, value).unwrap_or(Expr::FALSE)
+            }
+            _ => expr,
+        };
+        self.substitute(&[root], |exprs, node| is_chosen(node).then(|| exprs.constant(value)))[0]
+    }
+
     /// The same kind of node, over other operands.
     fn rebuild(&mut self, node: &Node, new: impl Fn(Expr) -> Expr) -> Expr {
         let all = |items: &Arc<[Expr]>| items.iter().map(|&item| new(item)).collect::<Vec<_>>();

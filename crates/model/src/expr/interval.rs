@@ -66,7 +66,7 @@ impl Interval {
     }
 
     #[inline]
-    pub(super) fn binary(self, operator: Binary, other: Self) -> Self {
+    pub fn binary(self, operator: Binary, other: Self) -> Self {
         if let (Some(a), Some(b)) = (self.value(), other.value()) {
             return Self::point(operator.apply(a, b));
         }

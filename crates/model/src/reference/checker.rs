@@ -1,6 +1,7 @@
 //! Deciding properties by listing every state and move, and iterating each fixpoint.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::ControlFlow;
 
 use crate::{
     Claim, Fault, Formula, Horizon, InitialStates, Interpreter, Model, Move, Property, Role, State, Temporal,
@@ -26,6 +27,9 @@ pub enum ReferenceError {
 }
 
 impl<'m> Reference<'m> {
+    /// The most moves that one state may have.
+    pub const MOST_MOVES: usize = 20_000;
+
     pub fn explore(model: &'m Model, most_states: usize) -> Result<Self, ReferenceError> {
         let interpreter = Interpreter::new(model);
         let mut states: Vec<State> = InitialStates::new(model).take(most_states + 1).collect();
@@ -37,7 +41,17 @@ impl<'m> Reference<'m> {
             }
             interpreter.check_state(&state).map_err(ReferenceError::Fault)?;
             let mut leaving = Vec::new();
-            for by in interpreter.moves(&state) {
+            let mut moves = Vec::new();
+            let listed = interpreter.each_move(&state, |by| {
+                moves.push(by.clone());
+                if moves.len() > Self::MOST_MOVES {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            });
+            listed.continue_value().ok_or(ReferenceError::TooLarge)?;
+            for by in moves {
                 let next = interpreter.apply(&state, &by).map_err(ReferenceError::Fault)?;
                 let number = *numbers.entry(next).or_insert_with_key(|next| {
                     states.push(next.clone());

@@ -98,10 +98,8 @@ impl Reader<'_> {
     }
 
     fn proposition(&mut self, json: Located) -> Read {
-        let labels = &self.game.symbols.labels;
-        let count = labels.last_key_value().map_or(0, |(last, _)| last + 1);
-        let number = self.index(json, "proposition", count)?;
-        Ok(match self.game.symbols.labels.get(&number) {
+        let number = self.index(json, "proposition", self.game.symbols.labels.len())?;
+        Ok(match self.game.symbols.labels.get(number) {
             Some(label) => {
                 self.hazards.extend(label.hazards.iter().cloned());
                 (self.game.model.atom(label.condition), label.name.clone())

@@ -1,7 +1,5 @@
 //! A game given as tables, lowered to one variable whose update looks its successor up.
 
-use std::collections::BTreeMap;
-
 use folkmoot_model::{Binary, Choice, Expr, Exprs, Initial, Interval, Model, Role, Update, Variable};
 use folkmoot_source::{Diagnostics, FileId, Span};
 use serde::Deserialize;
@@ -14,6 +12,7 @@ use crate::{Game, MAX_PLAYERS, lower};
 
 /// The most moves that a player may have in one state.
 const MAX_MOVES: usize = 1 << 20;
+const MAX_PROPOSITIONS: usize = 1 << 20;
 
 #[derive(Deserialize)]
 #[serde(expecting = "a game: an object with player_count, labeling, moves and transitions")]
@@ -21,7 +20,7 @@ struct Tables {
     player_count: usize,
     #[serde(default)]
     initial_state: usize,
-    labeling: Vec<Vec<u32>>,
+    labeling: Vec<Vec<usize>>,
     moves: Vec<Vec<usize>>,
     transitions: Vec<Outcome>,
 }
@@ -71,6 +70,11 @@ impl Tables {
                 problems.push((field, vec![], format!("has {length} entries, but transitions has {states}")));
             }
         }
+        if let Some(state) =
+            self.labeling.iter().position(|labels| labels.iter().any(|&label| label >= MAX_PROPOSITIONS))
+        {
+            problems.push(("labeling", vec![state], format!("must hold numbers below {MAX_PROPOSITIONS}")));
+        }
         for (state, (counts, outcome)) in self.moves.iter().zip(&self.transitions).enumerate() {
             if problems.len() >= MOST_PROBLEMS {
                 break;
@@ -108,14 +112,14 @@ impl Tables {
         });
         declare(&mut symbols, "state", Symbol::Variable(variable));
         let state = model.read(variable);
-        let mut holders: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        let mut holders = vec![Vec::new(); self.labeling.iter().flatten().max().map_or(0, |last| last + 1)];
         for (state, labels) in self.labeling.iter().enumerate() {
-            labels.iter().for_each(|&label| holders.entry(label as usize).or_default().push(state));
+            labels.iter().for_each(|&label| holders[label].push(state));
         }
-        for (number, states) in holders {
+        for (number, states) in holders.into_iter().enumerate() {
             let (name, condition) = (format!("prop{number}"), is_among(&mut model.exprs, state, &states));
             declare(&mut symbols, &name, Symbol::Label(number));
-            symbols.labels.insert(number, Label { name, condition, hazards: Vec::new() });
+            symbols.labels.push(Label { name, condition, hazards: Vec::new() });
         }
         let mut choices = Vec::new();
         for index in 0..self.player_count {
@@ -142,8 +146,8 @@ impl Tables {
 /// Whether `state` is one of `members`, which are ascending. The size stays in proportion to their number.
 fn is_among(exprs: &mut Exprs, state: Expr, members: &[usize]) -> Expr {
     const SPARSEST_TABLE: usize = 256;
-    let length = members[members.len() - 1] + 1;
-    if length > members.len() * SPARSEST_TABLE {
+    let length = members.last().map_or(0, |last| last + 1);
+    if length >= members.len() * SPARSEST_TABLE {
         let tests: Vec<_> = members.iter().map(|&member| exprs.is(state, member as i32)).collect();
         return exprs.any(tests);
     }

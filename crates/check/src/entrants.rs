@@ -1,0 +1,64 @@
+//! Which searches take part in a race. The choice looks only at the model's structure.
+
+use folkmoot_explicit::{lazy, sweep};
+use folkmoot_model::{Counts, Halt, InitialStates, Interpreter, Model, Referee};
+
+use crate::Options;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    /// Whichever suit the model, racing.
+    #[default]
+    Auto,
+    /// Both explicit searches.
+    Explicit,
+    /// Only the breadth-first one.
+    Sweep,
+    /// Only the one that takes players one at a time, if the model is concurrent.
+    Lazy,
+}
+
+/// What a search does: it decides properties through the referee, or it gives counts.
+type Work = fn(&Model, &Options, &dyn Referee) -> Result<Option<Counts>, Halt>;
+
+pub struct Entrant {
+    pub engine: &'static str,
+    pub work: Work,
+}
+
+/// With more joint moves than this in the initial state, listing them cannot win.
+const MOST_LISTED_MOVES: f64 = 20_000.0;
+
+pub fn checkers(model: &Model, options: &Options) -> Vec<Entrant> {
+    let lazy: Work = |model, _, referee| lazy::check(model, referee).map(|()| None);
+    let sweep: Work = |model, options, referee| sweep::check(model, options.compile, referee).map(|()| None);
+    explicit(model, options, lazy, sweep)
+}
+
+pub fn counters(model: &Model, options: &Options) -> Vec<Entrant> {
+    let lazy: Work = |model, _, referee| lazy::count(model, referee).map(Some);
+    let sweep: Work = |model, options, referee| sweep::count(model, options.compile, referee).map(Some);
+    explicit(model, options, lazy, sweep)
+}
+
+fn explicit(model: &Model, options: &Options, lazy: Work, sweep: Work) -> Vec<Entrant> {
+    let searches = match options.engine {
+        _ if !lazy::suits(model) => vec![sweep],
+        Engine::Sweep => vec![sweep],
+        Engine::Lazy => vec![lazy],
+        Engine::Auto | Engine::Explicit if initial_joint_moves(model) > MOST_LISTED_MOVES => vec![lazy],
+        Engine::Auto | Engine::Explicit => vec![lazy, sweep],
+    };
+    searches.into_iter().map(|work| Entrant { engine: "explicit", work }).collect()
+}
+
+fn initial_joint_moves(model: &Model) -> f64 {
+    let (interpreter, state) =
+        (Interpreter::new(model), InitialStates::new(model).next().unwrap_or_default());
+    let choices = model.joint_command().map_or(&[][..], |command| &command.choices);
+    let counts = choices
+        .iter()
+        .enumerate()
+        .map(|(index, choice)| interpreter.legal_values(choice, &state, &vec![0; index]).len());
+    counts.map(|count| count as f64).product()
+}

@@ -1,0 +1,338 @@
+//! The breadth-first exploration itself, a batch of states at a time.
+//!
+//! Threads expand their shares and look the successors up without locks. One thread then stores the new
+//! ones, in order, so states get the same numbers on any number of threads.
+
+use std::ops::ControlFlow;
+
+use fixedbitset::FixedBitSet;
+use folkmoot_model::{Halt, InitialStates, Interpreter, Model, Move, Next, Referee, Route, State};
+use rayon::prelude::*;
+
+use super::batch::{Batch, Programs, SKIPPED};
+use super::graph::Graph;
+use super::watch::Watch;
+use crate::Compile;
+use crate::layout::Layout;
+use crate::program::{self, flag};
+use crate::store::Store;
+
+/// How many records a thread should list in one batch: alone, few enough to stay in its cache; with
+/// others, enough to pay for waking it.
+const RECORDS_ALONE: usize = 1 << 11;
+const RECORDS_SHARED: usize = 1 << 15;
+
+pub struct Explorer<'a> {
+    model: &'a Model,
+    referee: &'a dyn Referee,
+    pub layout: Layout,
+    programs: Programs,
+    compile: Compile,
+    batches: Vec<Batch>,
+    pool: Option<rayon::ThreadPool>,
+    pub store: Store<u64>,
+    /// For each state, the one that first led to it; an initial state names itself.
+    parents: Vec<u32>,
+    pub initial_count: u32,
+    /// The states below this number have been looked at.
+    pub visited: u32,
+    /// Where each depth that has been begun ends.
+    pub depth_ends: Vec<u32>,
+    /// A running guess, from which batches are sized.
+    records_per_state: usize,
+    work_since_poll: usize,
+    has_warned: bool,
+    /// Whether a hazard has kept some state's moves unknown.
+    pub is_partial: bool,
+    /// Invariants just found violated, each with its first bad state.
+    pub violations: Vec<(usize, u32)>,
+    /// Kept only for the solver. The plain graph comes last, after one for each division of the players.
+    pub graphs: Vec<Graph>,
+    pub atoms: Vec<FixedBitSet>,
+    pub skipped: FixedBitSet,
+    pub dead_ends: FixedBitSet,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(
+        model: &'a Model,
+        watch: &Watch,
+        compile: Compile,
+        referee: &'a dyn Referee,
+    ) -> Result<Self, Halt> {
+        let layout = Layout::new(model);
+        let programs = Programs {
+            conditions: program::conditions(watch.exprs.clone(), &layout, &watch.conditions, &watch.hazards),
+            successors: program::successors(model, &layout, &watch.divisions)?,
+        };
+        let leads = (0..watch.divisions.len()).map(|division| Some(layout.words + division));
+        Ok(Self {
+            model,
+            referee,
+            compile,
+            batches: vec![Batch::new(&programs)],
+            pool: None,
+            store: Store::of_bits(layout.words, layout.bits),
+            parents: Vec::new(),
+            initial_count: 0,
+            visited: 0,
+            depth_ends: Vec::new(),
+            records_per_state: RECORDS_SHARED,
+            work_since_poll: 0,
+            has_warned: false,
+            is_partial: false,
+            violations: Vec::new(),
+            graphs: leads.chain(watch.needs_plain_edges.then_some(None)).map(Graph::new).collect(),
+            atoms: vec![FixedBitSet::new(); watch.atoms.len()],
+            skipped: FixedBitSet::new(),
+            dead_ends: FixedBitSet::new(),
+            layout,
+            programs,
+        })
+    }
+
+    pub fn add_initial(&mut self, state: &[i32]) {
+        let mut packed = Vec::new();
+        self.layout.pack(state, &mut packed);
+        if let (number, true) = self.store.insert(&packed) {
+            self.parents.push(number);
+            self.initial_count += 1;
+        }
+    }
+
+    pub fn add_all_initial(&mut self) -> Result<(), Halt> {
+        const BETWEEN_POLLS: usize = 4096;
+        let mut initial = InitialStates::new(self.model);
+        if self.model.initial_constraints.is_empty() {
+            // Their number is known, so a hopeless start fails at once.
+            let count = usize::try_from(initial.upper_bound()).unwrap_or(usize::MAX).min(u32::MAX as usize);
+            self.referee.poll(self.bytes(count)?)?;
+        }
+        loop {
+            self.poll(BETWEEN_POLLS)?;
+            for _ in 0..BETWEEN_POLLS {
+                match initial.advance() {
+                    Next::State(state) => self.add_initial(state),
+                    Next::Searching => break,
+                    Next::Done => return Ok(()),
+                }
+            }
+        }
+    }
+
+    /// The depth of the states that are next.
+    pub fn depth(&self) -> u32 {
+        self.depth_ends.len() as u32
+            - u32::from(self.depth_ends.last().is_some_and(|&end| self.visited < end))
+    }
+
+    pub fn state(&self, number: u32) -> State {
+        self.layout.unpack(self.store.key(number))
+    }
+
+    /// The memory in use once there are `more` states, with room for the largest array to move.
+    pub fn bytes(&self, more: usize) -> Result<usize, Halt> {
+        let graphs: usize = self.graphs.iter().map(Graph::bytes).sum::<Result<_, _>>()?;
+        let batches: usize = self.batches.iter().map(Batch::bytes).sum();
+        Ok(self.store.bytes_with(more)?
+            + 2 * (size_of::<u32>() * (self.parents.len() + more) + graphs)
+            + batches)
+    }
+
+    fn poll(&mut self, more: usize) -> Result<(), Halt> {
+        self.work_since_poll = 0;
+        self.referee.progress(self.store.len().into(), Some(self.depth()));
+        self.referee.poll(self.bytes(more)?)
+    }
+
+    /// Looks at the next batch of states on behalf of the given interests. Says whether there is another.
+    pub fn advance(&mut self, watch: &Watch, interests: &[usize]) -> Result<bool, Halt> {
+        if self.visited == self.store.len() {
+            return Ok(false);
+        }
+        let depth = self.depth();
+        if depth as usize == self.depth_ends.len() {
+            self.depth_ends.push(self.store.len());
+        }
+        let mut wanted = smallvec::SmallVec::<[u64; 2]>::from_elem(0, self.programs.conditions.record_words);
+        for interest in
+            interests.iter().map(|&at| &watch.interests[at]).filter(|interest| depth < interest.horizon)
+        {
+            wanted[interest.needs_moves / 64] |= 1 << (interest.needs_moves % 64);
+        }
+        let shares = self.share_out(self.depth_ends[depth as usize]);
+        self.expand(shares, &wanted)?;
+        let records: usize = self.batches[..shares].iter().map(|batch| batch.targets.len()).sum();
+        let states = self.batches[shares - 1].states.end - self.visited;
+        self.records_per_state = (records / states as usize + 1).max(self.records_per_state / 4);
+        self.work_since_poll += records + states as usize;
+        if self.work_since_poll >= RECORDS_ALONE {
+            self.poll(records)?;
+        }
+        let (width, words) = (self.programs.successors.record_words, self.layout.words);
+        for share in 0..shares {
+            self.batches[share].insert(&mut self.store, &mut self.parents, width, words);
+            self.inspect(share, watch, interests, depth);
+            if watch.needs_solver {
+                self.record(share, watch);
+            }
+            self.report_hazards(share)?;
+        }
+        self.visited += states;
+        Ok(self.visited < self.store.len())
+    }
+
+    /// Gives each thread that is worth waking some states below `end`. Says how many got any.
+    fn share_out(&mut self, end: u32) -> usize {
+        let waiting = (end - self.visited) as usize;
+        let worthwhile = waiting * self.records_per_state / (RECORDS_SHARED / 8);
+        let is_warm = self.visited as usize * self.records_per_state >= RECORDS_SHARED;
+        let shares = if worthwhile > 1 && is_warm {
+            self.referee.threads().min(worthwhile).min(waiting).max(1)
+        } else {
+            1
+        };
+        let records = if shares == 1 { RECORDS_ALONE } else { RECORDS_SHARED };
+        let size = (records / self.records_per_state).clamp(1, waiting / shares) as u32;
+        self.batches.resize_with(self.batches.len().max(shares), || Batch::new(&self.programs));
+        for (batch, share) in self.batches.iter_mut().zip(0..shares as u32) {
+            batch.states = self.visited + share * size..self.visited + (share + 1) * size;
+        }
+        shares
+    }
+
+    fn expand(&mut self, shares: usize, wanted: &[u64]) -> Result<(), Halt> {
+        let effort = |runner: fn(&Batch) -> usize| self.batches.iter().map(runner).sum();
+        let efforts = (effort(|batch| batch.conditions.effort), effort(|batch| batch.successors.effort));
+        self.programs.conditions.warm(&mut self.compile, efforts.0);
+        self.programs.successors.warm(&mut self.compile, efforts.1);
+        if shares > self.pool.as_ref().map_or(1, rayon::ThreadPool::current_num_threads) {
+            self.pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(self.referee.threads())
+                .stack_size(16 << 20)
+                .build()
+                .ok();
+        }
+        let (programs, store, referee) = (&self.programs, &self.store, self.referee);
+        let poll = |more| referee.poll(store.bytes_with(0)? + more);
+        let (width, words) = (programs.successors.record_words, self.layout.words);
+        match (&self.pool, &mut self.batches[..shares]) {
+            (None, batches) | (_, batches @ [_]) => {
+                batches.iter_mut().try_for_each(|batch| batch.expand(programs, store, wanted, &poll))
+            }
+            (Some(pool), batches) => pool.install(|| {
+                batches.par_iter_mut().try_for_each(|batch| {
+                    batch.expand(programs, store, wanted, &poll).map(|()| batch.look_up(store, width, words))
+                })
+            }),
+        }
+    }
+
+    /// Looks for the first bad state of each invariant.
+    fn inspect(&mut self, share: usize, watch: &Watch, interests: &[usize], depth: u32) {
+        let (batch, width) = (&self.batches[share], self.programs.conditions.record_words);
+        for &property in interests {
+            let Some(invariant) =
+                watch.interests[property].invariant.as_ref().filter(|it| depth <= it.most_steps)
+            else {
+                continue;
+            };
+            let mut states =
+                batch.conditions.words().chunks_exact(width).zip(&batch.outcomes).zip(batch.records());
+            let found = states.position(|((met, &(flags, _)), records)| {
+                let [if_moving, if_dead] = invariant.bad.map(|condition| is_set(met, condition));
+                if flags & SKIPPED != 0 {
+                    if_moving && if_dead
+                } else if records.is_empty() {
+                    if_dead
+                } else {
+                    if_moving
+                }
+            });
+            let is_sound = |&at: &usize| batch.outcomes[at].0 & flag::ERROR == 0 || watch.hazards.is_empty();
+            if let Some(at) =
+                found.filter(is_sound).filter(|_| self.violations.iter().all(|&(other, _)| other != property))
+            {
+                self.violations.push((property, batch.states.start + at as u32));
+            }
+        }
+    }
+
+    fn record(&mut self, share: usize, watch: &Watch) {
+        let (batch, width) = (&self.batches[share], self.programs.conditions.record_words);
+        if self.skipped.len() < batch.states.end as usize {
+            let size = (batch.states.end as usize).next_power_of_two();
+            self.atoms
+                .iter_mut()
+                .chain([&mut self.skipped, &mut self.dead_ends])
+                .for_each(|set| set.grow(size));
+        }
+        let states = || batch.states.start as usize..;
+        for (truth, &(_, condition)) in self.atoms.iter_mut().zip(&watch.atoms) {
+            states()
+                .zip(batch.conditions.words().chunks_exact(width))
+                .for_each(|(state, met)| truth.set(state, is_set(met, condition)));
+        }
+        for ((state, &(flags, _)), records) in states().zip(&batch.outcomes).zip(batch.records()) {
+            self.skipped.set(state, flags & SKIPPED != 0);
+            self.dead_ends.set(state, flags & SKIPPED == 0 && records.is_empty());
+        }
+        self.graphs.iter_mut().for_each(|graph| graph.extend(batch, self.programs.successors.record_words));
+    }
+
+    fn report_hazards(&mut self, share: usize) -> Result<(), Halt> {
+        let batch = &self.batches[share];
+        for (state, &(flags, _)) in
+            batch.states.clone().zip(&batch.outcomes).filter(|(_, (flags, _))| flags & !SKIPPED != 0)
+        {
+            let stops = flags & (flag::ERROR | flag::LIMIT) != 0;
+            let is_news = if stops { flags & flag::ERROR != 0 || !self.is_partial } else { !self.has_warned };
+            if is_news {
+                self.referee.met(self.route_to_hazard(state, flags));
+            }
+            (self.is_partial, self.has_warned) = (self.is_partial || stops, self.has_warned || !stops);
+            if flags & flag::ERROR != 0 {
+                return Err(Halt::Stopped);
+            }
+        }
+        Ok(())
+    }
+
+    /// The states of a shortest path from an initial one.
+    pub fn path_to(&self, state: u32) -> Vec<State> {
+        let ancestors = std::iter::successors(Some(state), |&child| {
+            Some(self.parents[child as usize]).filter(|&parent| parent != child)
+        });
+        let mut path: Vec<_> = ancestors.map(|state| self.state(state)).collect();
+        path.reverse();
+        path
+    }
+
+    fn route_to_hazard(&self, state: u32, flags: u64) -> Route {
+        let (path, interpreter) = (self.path_to(state), Interpreter::new(self.model));
+        let find = |from: &State, is_wanted: &dyn Fn(&Move) -> bool| {
+            let visit = |by: &Move| {
+                if is_wanted(by) { ControlFlow::Break(by.clone()) } else { ControlFlow::Continue(()) }
+            };
+            interpreter.each_move(from, visit).break_value()
+        };
+        let step = |pair: &[State]| {
+            find(&pair[0], &|by| interpreter.apply(&pair[0], by).is_ok_and(|next| next == pair[1]))
+        };
+        let moves = path
+            .windows(2)
+            .map(|pair| step(pair).expect("the compiled step agrees with the interpreter"))
+            .collect();
+        let end = &path[path.len() - 1];
+        let is_faulty = |by: &Move| match interpreter.apply(end, by) {
+            Err(fault) => (fault.gravity == folkmoot_model::Gravity::Error) == (flags & flag::ERROR != 0),
+            Ok(_) => flags == flag::WARNING && !interpreter.warnings(end, by).is_empty(),
+        };
+        let last = interpreter.check_state(end).ok().and_then(|()| find(end, &is_faulty));
+        Route { initial: path[0].clone(), moves, last }
+    }
+}
+
+fn is_set(words: &[u64], bit: usize) -> bool {
+    words[bit / 64] >> (bit % 64) & 1 != 0
+}

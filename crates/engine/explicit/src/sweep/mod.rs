@@ -1,0 +1,174 @@
+//! Breadth-first search of all states, with a compiled step.
+//!
+//! Invariants are decided as states are met, and need no edges. For other properties the game graph is kept
+//! and solved backward: at the end, and each time it has grown eightfold, with the unexplored part unknown.
+
+mod batch;
+mod explorer;
+mod graph;
+mod solver;
+mod watch;
+
+use folkmoot_model::{Counts, Findings, Halt, InitialStates, Known, Model, Referee, Role, State};
+use rand::SeedableRng;
+
+use crate::Compile;
+use crate::store::Store;
+use explorer::Explorer;
+use solver::Solver;
+use watch::Watch;
+
+/// With more initial states than this, a few are tried first: one of them may well violate a property.
+const MANY_INITIAL_STATES: u32 = 1 << 16;
+const PROBED_INITIAL_STATES: usize = 24;
+const PROBED_STATES: u32 = 1 << 16;
+
+/// Decides the open properties, in one exploration.
+pub fn check(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<(), Halt> {
+    let mut initial = InitialStates::new(model);
+    if initial.upper_bound() > MANY_INITIAL_STATES.into() {
+        let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
+        let samples =
+            (0..100 * PROBED_INITIAL_STATES).filter_map(|_| initial.draw(&mut random).map(<[i32]>::to_vec));
+        let mut probe = Search::new(model, compile, referee, true)?;
+        samples.take(PROBED_INITIAL_STATES).for_each(|state| probe.explorer.add_initial(&state));
+        probe.run()?;
+    }
+    let mut search = Search::new(model, compile, referee, false)?;
+    if search.open().next().is_some() {
+        search.explorer.add_all_initial()?;
+    }
+    search.run()
+}
+
+/// Counts the reachable states.
+pub fn count(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<Counts, Halt> {
+    let watch = Watch::everything(model);
+    let mut explorer = Explorer::new(model, &watch, compile, referee)?;
+    explorer.add_all_initial()?;
+    while explorer.advance(&watch, &[0])? {}
+    if explorer.is_partial {
+        return Err(Halt::Stopped);
+    }
+    let Explorer { layout, store, initial_count, .. } = &explorer;
+    let mut data_mask = vec![u64::MAX; layout.words];
+    for id in model.variable_ids().filter(|&id| model.variable(id).role == Role::Control) {
+        data_mask[layout.field(id).word] &= !layout.field(id).mask();
+    }
+    let mut data_states = store.len();
+    if data_mask.iter().any(|&mask| mask != u64::MAX) {
+        let (mut data, mut key) = (Store::of_bits(layout.words, layout.bits), Vec::new());
+        for state in 0..store.len() {
+            if state % 4096 == 0 {
+                referee.poll(explorer.bytes(0)? + data.bytes_with(4096)?)?;
+            }
+            key.clear();
+            key.extend(store.key(state).iter().zip(&data_mask).map(|(word, mask)| word & mask));
+            data.insert(&key);
+        }
+        data_states = data.len();
+    }
+    Ok(Counts {
+        states: store.len().into(),
+        initial_states: (*initial_count).into(),
+        data_states: data_states.into(),
+    })
+}
+
+struct Search<'a> {
+    model: &'a Model,
+    referee: &'a dyn Referee,
+    watch: Watch<'a>,
+    explorer: Explorer<'a>,
+    /// Whether only some initial states are explored. That can show no property to hold, and no trace
+    /// with a step to be the shortest.
+    is_probe: bool,
+}
+
+impl<'a> Search<'a> {
+    const FIRST_CHECKPOINT: u32 = 1 << 11;
+
+    fn new(
+        model: &'a Model,
+        compile: Compile,
+        referee: &'a dyn Referee,
+        is_probe: bool,
+    ) -> Result<Self, Halt> {
+        let watch = Watch::properties(model);
+        let explorer = Explorer::new(model, &watch, compile, referee)?;
+        Ok(Self { model, referee, watch, explorer, is_probe })
+    }
+
+    fn open(&self) -> impl Iterator<Item = usize> {
+        let is_worth_it = |&property: &usize| {
+            let formula = self.model.properties[property].formula;
+            let wants_shortest = formula.negated && self.model.temporal_claim(formula.claim).is_some();
+            !(self.is_probe
+                && wants_shortest
+                && (self.explorer.depth() > 0 || !self.watch.is_invariant(property)))
+        };
+        (0..self.model.properties.len())
+            .filter(|&property| self.referee.is_open(property))
+            .filter(is_worth_it)
+    }
+
+    fn run(&mut self) -> Result<(), Halt> {
+        let (mut checkpoint, mut open) = (Self::FIRST_CHECKPOINT, Vec::new());
+        loop {
+            open.clear();
+            open.extend(self.open());
+            if open.is_empty() {
+                return Ok(());
+            }
+            let has_more = self.explorer.advance(&self.watch, &open)?;
+            for (property, state) in std::mem::take(&mut self.explorer.violations) {
+                let path = self.explorer.path_to(state);
+                let ranks = path.iter().rev().cloned().zip(0..).collect();
+                self.referee.violated(property, &path[0], &mut Distances { model: self.model, ranks });
+            }
+            let is_last = !has_more || self.is_probe && self.explorer.store.len() > PROBED_STATES;
+            if is_last || self.explorer.visited >= checkpoint {
+                self.conclude(!has_more)?;
+                checkpoint = self.explorer.visited.saturating_mul(8);
+            }
+            if is_last {
+                return Ok(());
+            }
+        }
+    }
+
+    fn conclude(&self, is_finished: bool) -> Result<(), Halt> {
+        let is_complete = is_finished && !self.explorer.is_partial;
+        let mut solver = Solver::new(self.model, &self.watch, &self.explorer, self.referee, is_complete);
+        for property in self.open() {
+            if self.watch.is_invariant(property) {
+                if is_complete && !self.is_probe {
+                    self.referee
+                        .holds(property, &mut Distances { model: self.model, ranks: Default::default() });
+                }
+                continue;
+            }
+            let formula = self.model.properties[property].formula;
+            if let Some(state) = solver.refuting_initial_state(formula, is_finished)? {
+                self.referee.violated(property, &self.explorer.state(state), &mut solver);
+            } else if !self.is_probe && solver.is_true_initially(formula)? {
+                self.referee.holds(property, &mut solver);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The states on a shortest path to a bad one, and how far each is from it.
+struct Distances<'a> {
+    model: &'a Model,
+    ranks: foldhash::HashMap<State, u32>,
+}
+
+impl Findings for Distances<'_> {
+    fn lookup(&mut self, claim: usize, steps_left: u32, state: &[i32]) -> Known {
+        let is_bounded = self.model.temporal_claim(claim).is_some_and(|temporal| temporal.steps().is_some());
+        let rank = self.ranks.get(state).filter(|&&rank| !is_bounded || rank <= steps_left);
+        rank.map_or(Known::Unknown, |&rank| Known::True { rank })
+    }
+}

@@ -1,0 +1,196 @@
+//! Results as a person reads them.
+
+use std::fmt::Write;
+
+use folkmoot_model::{Evidence, Failure, Model, Outcome, Plan, Property, Purpose, Slot, Strategy, Verdict};
+use folkmoot_source::Sources;
+
+use crate::names::{abridge, assignments, describe_move, slot_name, slot_value};
+use crate::{Narrator, Story};
+
+/// How many rules of a strategy are shown, and how many lines for each.
+pub const RULES_SHOWN: usize = 4;
+const LINES_PER_RULE: usize = 4;
+const VARIABLES_SHOWN: usize = 12;
+
+pub fn verdict_word(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::Holds => "holds",
+        Verdict::Violated => "violated",
+        Verdict::Unknown(_) => "unknown",
+    }
+}
+
+/// What qualifies a verdict: why it is unknown, what it covers, and what the language has to add.
+pub fn notes(model: &Model, narrator: &dyn Narrator, property: &Property, outcome: &Outcome) -> Vec<String> {
+    if let Verdict::Unknown(reason) = &outcome.verdict {
+        return vec![reason.clone()];
+    }
+    let mut notes = property.scope.clone();
+    match &outcome.evidence {
+        Some(evidence) => {
+            notes.extend(narrator.remark(model, property, evidence.holds, evidence.trace.as_ref()))
+        }
+        None => notes.push("time or memory ran out while the evidence was worked out".into()),
+    }
+    notes
+}
+
+/// The verdict, its notes, and its evidence in short.
+pub fn outcome(
+    model: &Model,
+    narrator: &dyn Narrator,
+    sources: &Sources,
+    property: &Property,
+    outcome: &Outcome,
+    seconds: f64,
+) -> String {
+    let mut out = format!("{}: {}", verdict_word(&outcome.verdict), property.name);
+    if property.name != property.text {
+        write!(out, " = {}", property.text).ok();
+    }
+    out.extend(property.bound.map(|bound| format!(", in runs of up to {bound} steps")));
+    out += &outcome.engine.map_or("\n".into(), |engine| format!("  [{engine}, {seconds:.3} s]\n"));
+    out.extend(notes(model, narrator, property, outcome).iter().map(|note| format!("  {note}\n")));
+    let Some(evidence) = &outcome.evidence else { return out };
+    let is_telling = |trace: &&folkmoot_model::Trace| {
+        !trace.steps.is_empty() || evidence.strategy.is_none() || model.scheduler.is_some()
+    };
+    if let Some(trace) = evidence.trace.as_ref().filter(is_telling) {
+        let story = if evidence.holds { Story::Witness(property) } else { Story::Counterexample(property) };
+        out += &narrator.tell(model, sources, trace, story);
+        if trace.loops_to.is_some_and(|start| trace.state(start) != trace.last()) {
+            out += "  (variables that the property does not depend on differ from one round to the next)\n";
+        }
+    }
+    if let Some(strategy) = &evidence.strategy {
+        out.extend(preview(model, evidence, strategy).iter().map(|line| format!("  {line}\n")));
+    }
+    out
+}
+
+/// The way to a fault. Its diagnostic is shown apart.
+pub fn failure(model: &Model, narrator: &dyn Narrator, sources: &Sources, failure: &Failure) -> String {
+    let Some(trace) = &failure.trace else { return String::new() };
+    let attempt =
+        failure.attempt.as_ref().map(|by| format!("  the faulty step: {}\n", describe_move(model, by)));
+    format!(
+        "the path to the fault:\n{}{}",
+        narrator.tell(model, sources, trace, Story::Fault),
+        attempt.unwrap_or_default()
+    )
+}
+
+/// A claim as the user wrote it, and whether the purpose is to show that true.
+pub(crate) fn as_written(model: &Model, purpose: Purpose) -> (&str, bool) {
+    let temporal = purpose.temporal(model);
+    (&temporal.text, purpose.truth != temporal.text_is_negation)
+}
+
+fn preview(model: &Model, evidence: &Evidence, strategy: &Strategy) -> Vec<String> {
+    let (mut lines, mut heading) = (Vec::new(), None);
+    for rule in strategy.rules.iter().take(RULES_SHOWN) {
+        if heading.replace(as_written(model, rule.purpose)) != heading {
+            lines.push(describe_purpose(model, rule.purpose));
+        }
+        let mut state: Vec<_> = model.variables.iter().map(|_| 1).collect();
+        evidence.variables.iter().zip(&rule.state).for_each(|(id, &value)| state[id.index()] = value);
+        let shown: Vec<_> = crate::names::shown(model).filter(|id| evidence.variables.contains(id)).collect();
+        let values = assignments(model, &shown, &state);
+        let left =
+            (rule.purpose.steps_left > 1).then(|| format!(", with {} steps left", rule.purpose.steps_left));
+        let situation = if values.is_empty() {
+            "at any time".into()
+        } else {
+            format!("when {}", abridge(&values, VARIABLES_SHOWN))
+        };
+        lines.push(format!("  {situation}{}", left.unwrap_or_default()));
+        let mut cases = Vec::new();
+        Case::default().unfold(model, &strategy.plans, rule.plan, &mut cases);
+        lines.extend(cases.iter().take(LINES_PER_RULE).map(|case| format!("    {case}")));
+        lines.extend((cases.len() > LINES_PER_RULE).then(|| "    ...".into()));
+    }
+    if !strategy.is_complete || strategy.rules.len() > RULES_SHOWN {
+        lines.push(match strategy.is_complete {
+            true => format!("  ... {} rules in all", strategy.rules.len()),
+            false if lines.is_empty() => "the evidence is a strategy, which -g FILE writes".into(),
+            false => "  ... -g FILE writes the whole strategy".into(),
+        });
+    }
+    lines
+}
+
+fn describe_purpose(model: &Model, purpose: Purpose) -> String {
+    let (temporal, (text, truth)) = (purpose.temporal(model), as_written(model, purpose));
+    let side = |proves: bool| {
+        let players =
+            model.player_ids().filter(|&player| (temporal.is_seeker(player) == purpose.truth) == proves);
+        abridge(&players.map(|player| model.players[player.index()].name.clone()).collect::<Vec<_>>(), 8)
+    };
+    match model.scheduler.is_none()
+        && temporal.seekers_lead(model) != purpose.truth
+        && !side(false).is_empty()
+    {
+        true => format!("{text} is {truth}: {} can answer every move of {}", side(true), side(false)),
+        false => format!("{text} is {truth} by this strategy for {}", side(true)),
+    }
+}
+
+/// One branch of a plan.
+#[derive(Clone, Default)]
+struct Case {
+    conditions: Vec<String>,
+    picks: Vec<String>,
+    /// The group, once it is known.
+    group: Option<usize>,
+}
+
+impl Case {
+    fn unfold(mut self, model: &Model, plans: &[Plan], plan: usize, cases: &mut Vec<String>) {
+        match &plans[plan] {
+            _ if cases.len() > LINES_PER_RULE => {}
+            Plan::Done => {
+                let picks = if self.picks.is_empty() { "any move".into() } else { self.picks.join(", ") };
+                cases.push(if self.conditions.is_empty() {
+                    format!("play {picks}")
+                } else {
+                    format!("to {} answer {picks}", self.conditions.join(", "))
+                });
+            }
+            &Plan::Pick { slot, value, then } => {
+                let pick = self.describe(model, slot, &[value]);
+                self.picks.push(pick);
+                self.unfold(model, plans, then, cases);
+            }
+            Plan::Respond { slot, arms } => {
+                for (at, &(_, then)) in arms.iter().enumerate() {
+                    if arms[..at].iter().all(|arm| arm.1 != then) {
+                        let values: Vec<_> =
+                            arms.iter().filter(|arm| arm.1 == then).map(|arm| arm.0).collect();
+                        let mut case = self.clone();
+                        let condition = case.describe(model, *slot, &values);
+                        case.conditions.push(condition);
+                        case.unfold(model, plans, then, cases);
+                    }
+                }
+            }
+        }
+    }
+
+    fn describe(&mut self, model: &Model, slot: Slot, values: &[i32]) -> String {
+        if let (Slot::Group, &[group]) = (slot, values) {
+            self.group = Some(group as usize);
+        }
+        let command = |value: i32| {
+            Some(&model.groups[self.group?].commands[value as usize].name)
+                .filter(|name| slot == Slot::Command && !name.is_empty())
+        };
+        let name = |&value: &i32| {
+            (slot == Slot::Command)
+                .then(|| command(value).cloned())
+                .flatten()
+                .unwrap_or_else(|| slot_value(model, slot, value))
+        };
+        format!("{}: {}", slot_name(model, slot), values.iter().map(name).collect::<Vec<_>>().join("/"))
+    }
+}

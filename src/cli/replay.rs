@@ -1,0 +1,123 @@
+//! `folkmoot replay`: saved evidence, checked again on the reference interpreter.
+
+use std::path::Path;
+
+use folkmoot::check::{MOST_REPLAYED_MOVES, Objection, replay};
+use folkmoot::languages::{Questions, Settings};
+use folkmoot::report::{evidence_file, json};
+use folkmoot_source::{Diagnostic, Sources};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Status;
+use super::operands::{Operands, wrong_usage};
+use super::session::{Session, Voice};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  folkmoot replay game.lcgs strategy.json")]
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    operands: Operands,
+}
+
+/// What `check` was asked, as an evidence file keeps it.
+#[derive(Serialize, Deserialize)]
+pub struct Question {
+    values: Vec<(String, i32)>,
+    #[serde(flatten)]
+    questions: Questions,
+}
+
+#[derive(Deserialize)]
+struct File {
+    format: u64,
+    question: Question,
+    evidence: Vec<Value>,
+}
+
+impl Question {
+    pub fn new(settings: &Settings, questions: &Questions) -> Result<Self, Diagnostic> {
+        let mut sources = Sources::new();
+        let text = |path: &std::path::PathBuf| sources.load(path).map(|file| sources.text(file).to_owned());
+        let mut formula_texts: Vec<_> = questions.formula_files.iter().map(text).collect::<Result<_, _>>()?;
+        formula_texts.extend(questions.formula_texts.iter().cloned());
+        Ok(Self {
+            values: settings.values.clone(),
+            questions: Questions { formula_texts, ..questions.clone() },
+        })
+    }
+}
+
+pub fn run(args: Args) -> Status {
+    let (mut settings, files) = args.operands.split();
+    let [path] = &files[..] else { wrong_usage("give the model, and then one evidence file") };
+    Session::run(if args.json { Voice::Json } else { Voice::Text }, |session| {
+        let file = read(path, &mut session.sources).map_err(|error| session.refuse(error))?;
+        let given = settings.values.clone();
+        settings.values.extend(
+            file.question.values.into_iter().filter(|(name, _)| given.iter().all(|(other, _)| other != name)),
+        );
+        let subjects = session.load(&args.operands.model, &settings, &file.question.questions)?;
+        let properties: Vec<_> = subjects
+            .iter()
+            .flat_map(|subject| subject.model.properties.iter().map(|property| (&subject.model, property)))
+            .collect();
+        let mut status = Status::Done;
+        for entry in &file.evidence {
+            let found = entry["number"].as_u64().and_then(|number| properties.get(number as usize));
+            let found = found.filter(|(_, property)| entry["property"] == property.name.as_str());
+            let found = found.ok_or_else(|| format!("the model has no property {}", entry["property"]));
+            let (model, property, evidence) = found
+                .and_then(|&(model, property)| {
+                    Ok((model, property, evidence_file::read(model, property, entry)?))
+                })
+                .map_err(|misfit| {
+                    session.refuse(Diagnostic::error(
+                        "evidence",
+                        format!("{} does not fit this model: {misfit}", path.display()),
+                    ))
+                })?;
+            let (word, reason) = match replay(model, property, &evidence, MOST_REPLAYED_MOVES) {
+                Ok(()) => ("confirmed", None),
+                Err(Objection::Flaw(flaw)) => {
+                    status = Status::Violated;
+                    ("rejected", Some(flaw))
+                }
+                Err(Objection::TooLarge) => {
+                    status = if status == Status::Done { Status::Undecided } else { status };
+                    ("unknown", Some(format!("checking it takes more than {MOST_REPLAYED_MOVES} moves")))
+                }
+            };
+            let claim = if evidence.holds { "holds" } else { "is violated" };
+            session.say(|| {
+                format!(
+                    "{word}: the evidence that {} {claim}\n{}",
+                    property.name,
+                    reason.as_ref().map(|reason| format!("  {reason}\n")).unwrap_or_default()
+                )
+            });
+            session.append("results", || json!({"property": property.name, "verdict": entry["verdict"], "replay": word, "reason": reason}));
+        }
+        Ok(status)
+    })
+}
+
+fn read(path: &Path, sources: &mut Sources) -> Result<File, Diagnostic> {
+    let file = sources.load(path)?;
+    let refusal = |why: String| {
+        Diagnostic::error(
+            "evidence",
+            format!("{} is not an evidence file that can be read: {why}", path.display()),
+        )
+    };
+    match serde_json::from_str::<File>(sources.text(file)).map_err(|error| refusal(error.to_string()))? {
+        File { format, .. } if format != json::FORMAT => {
+            Err(refusal(format!("it has format {format}, not {}", json::FORMAT)))
+        }
+        File { evidence, .. } if evidence.is_empty() => Err(refusal("it holds no evidence".into())),
+        file => Ok(file),
+    }
+}

@@ -1,0 +1,144 @@
+//! One command's dealings with a model: loading it, and reporting as text or as one JSON object.
+
+use std::path::Path;
+
+use folkmoot::languages::{self, Questions, Settings, Subject};
+use folkmoot::model::Failure;
+use folkmoot::report::{json, text};
+use folkmoot_source::{Diagnostic, Diagnostics, Sources};
+use serde_json::{Map, Value};
+
+use super::{Status, console};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Voice {
+    Text,
+    Json,
+    /// Only diagnostics.
+    Quiet,
+}
+
+pub struct Session {
+    pub sources: Sources,
+    pub diagnostics: Diagnostics,
+    pub voice: Voice,
+    /// The JSON object so far.
+    pub fields: Map<String, Value>,
+    shown: Diagnostics,
+}
+
+impl Session {
+    /// Runs a command's work, which may end early with a status, and then finishes its report.
+    pub fn run(voice: Voice, work: impl FnOnce(&mut Self) -> Result<Status, Status>) -> Status {
+        let (sources, diagnostics, shown) = (Sources::new(), Diagnostics::new(), Diagnostics::new());
+        let mut session = Self { sources, diagnostics, voice, fields: Map::new(), shown };
+        let status = work(&mut session).unwrap_or_else(|status| status);
+        session.show_diagnostics();
+        if voice == Voice::Json {
+            let diagnostics =
+                session.shown.iter().map(|diagnostic| diagnostic.to_json(&session.sources)).collect();
+            session
+                .fields
+                .extend([("format".into(), json::FORMAT.into()), ("diagnostics".into(), diagnostics)]);
+            console::print(&format!("{}\n", Value::Object(session.fields)));
+        }
+        status
+    }
+
+    pub fn load(
+        &mut self,
+        path: &Path,
+        settings: &Settings,
+        questions: &Questions,
+    ) -> Result<Vec<Subject>, Status> {
+        let subjects = languages::load(path, settings, questions, &mut self.sources, &mut self.diagnostics);
+        self.show_diagnostics();
+        subjects.ok_or(Status::BadInput)
+    }
+
+    /// For a command that works on a single model.
+    pub fn load_one(
+        &mut self,
+        path: &Path,
+        settings: &Settings,
+        questions: &Questions,
+    ) -> Result<Subject, Status> {
+        let mut subjects = self.load(path, settings, questions)?;
+        if subjects.iter().all(|subject| subject.name == subjects[0].name) && !subjects.is_empty() {
+            return Ok(subjects.swap_remove(0));
+        }
+        let names: Vec<_> = subjects.iter().filter_map(|subject| subject.name.as_deref()).collect();
+        let error = Diagnostic::error(
+            "option",
+            format!("{} holds several protocols: {}", path.display(), names.join(", ")),
+        );
+        Err(self.refuse(error.hint("choose one with --protocol NAME")))
+    }
+
+    pub fn say(&self, text: impl FnOnce() -> String) {
+        if self.voice == Voice::Text {
+            console::print(&text());
+        }
+    }
+
+    /// Adds to a list in the JSON object.
+    pub fn append(&mut self, list: &str, item: impl FnOnce() -> Value) {
+        if self.voice == Voice::Json
+            && let Value::Array(items) = self.fields.entry(list).or_insert(Value::Array(Vec::new()))
+        {
+            items.push(item());
+        }
+    }
+
+    pub fn refuse(&mut self, error: Diagnostic) -> Status {
+        self.diagnostics.push(error);
+        Status::BadInput
+    }
+
+    /// Reports a fault of the model, with the path to it.
+    pub fn fault(&mut self, subject: &Subject, failure: &Failure) -> Status {
+        let status = self.refuse(failure.diagnostic.clone());
+        self.show_diagnostics();
+        self.say(|| text::failure(&subject.model, &*subject.narrator, &self.sources, failure));
+        if self.voice == Voice::Json {
+            self.fields.insert("fault".into(), json::failure(&subject.model, failure).into());
+        }
+        status
+    }
+
+    pub fn write_file(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>,
+    ) -> Result<(), Status> {
+        console::write_file(path, write).map_err(|error| {
+            self.diagnostics.push(error);
+            Status::Failed
+        })
+    }
+
+    /// Refuses an output file that is one of the inputs, as when an option has swallowed an operand.
+    pub fn protect(&mut self, output: &Path, inputs: &[&Path]) -> Result<(), Status> {
+        let is_source = ["lcgs", "atl", "labs", "bspl"].contains(&languages::extension(output).as_str());
+        let is_input = output.canonicalize().is_ok_and(|output| {
+            inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == output))
+        });
+        match is_input || is_source && output.exists() {
+            true => Err(self.refuse(Diagnostic::error(
+                "option",
+                format!("writing to {} would overwrite a model or a formula", output.display()),
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    pub fn show_diagnostics(&mut self) {
+        let mut fresh = std::mem::take(&mut self.diagnostics)
+            .into_iter()
+            .filter(|new| self.shown.iter().all(|old| old != new));
+        let mut batch = Diagnostics::new();
+        batch.extend(&mut fresh);
+        console::show_diagnostics(&batch, &self.sources);
+        self.shown.extend(batch);
+    }
+}

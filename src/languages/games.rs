@@ -1,0 +1,49 @@
+//! Loading LCGS and JSON games.
+
+use std::path::Path;
+
+use folkmoot_lcgs::Game;
+use folkmoot_report::PlainNarrator;
+use folkmoot_source::{Diagnostic, Diagnostics};
+
+use super::{Input, Subject, extension};
+
+pub(super) fn load_lcgs(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
+    ask(Game::from_lcgs(input.sources, input.file, &input.settings.values, diagnostics)?, input, diagnostics)
+}
+
+pub(super) fn load_json(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
+    for (name, _) in &input.settings.values {
+        diagnostics.push(Diagnostic::error("unknown-name", format!("a JSON game has no constant `{name}`")));
+    }
+    ask(Game::from_json(input.sources, input.file, diagnostics)?, input, diagnostics)
+}
+
+fn ask(mut game: Game, input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
+    let Input { settings, questions, sources, .. } = input;
+    if settings.labs != Default::default() || questions.excuse_dead_ends {
+        diagnostics.push(Diagnostic::error(
+            "option",
+            "--fair, --sync, --clock and --excuse-dead-ends apply to LAbS only",
+        ));
+    }
+    for name in &questions.named {
+        let error = Diagnostic::error("unknown-name", format!("the game has no property `{name}`"));
+        diagnostics.push(error.hint("a game has none of its own: give a formula file, or -e FORMULA"));
+    }
+    for &file in input.formulas {
+        if extension(Path::new(sources.name(file))) == "json"
+            || sources.text(file).trim_start().starts_with(['{', '"'])
+        {
+            game.add_json_formula(sources, file, diagnostics);
+        } else {
+            game.add_formula(sources, file, diagnostics);
+        }
+    }
+    let mut model = game.model;
+    if let Some(steps) = questions.steps {
+        (0..model.properties.len()).for_each(|property| model.limit_steps(property, steps));
+    }
+    (!diagnostics.has_errors())
+        .then(|| vec![Subject { name: None, model, narrator: Box::new(PlainNarrator) }])
+}
