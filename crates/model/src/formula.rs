@@ -37,7 +37,7 @@ impl Formula {
 pub enum Claim {
     /// A condition on the state that is 0 or 1. Logic over atoms is folded into one atom.
     Atom(Expr),
-    /// The state has no move.
+    /// The state has no move. Only for scheduled models: in a concurrent one that is a fault.
     DeadEnd,
     All(Vec<Formula>),
     Temporal(Temporal),

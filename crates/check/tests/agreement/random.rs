@@ -208,7 +208,9 @@ impl Generator {
 
     fn formula(&mut self, depth: u32) -> Formula {
         match if depth == 0 { 0 } else { self.between(0, 5) } {
-            0 if self.chance(0.1) => self.model.dead_end().being(self.chance(0.5)),
+            0 if self.model.scheduler.is_some() && self.chance(0.1) => {
+                self.model.dead_end().being(self.chance(0.5))
+            }
             0 => {
                 let condition = self.condition(1, &[]);
                 self.model.atom(condition)

@@ -61,7 +61,7 @@ pub fn explain(
         .peekable();
     if let Some(initial) = only {
         let mut trace = Trace { initial, ..Trace::default() };
-        explainer.walk(shown, &mut trace, &mut evidence.purposes)?;
+        explainer.walk(shown, holds, &mut trace, &mut evidence.purposes)?;
         evidence.trace = (!holds || !trace.steps.is_empty()).then_some(trace);
     }
     if explainer.positions.is_empty() && others.peek().is_none() {
@@ -264,15 +264,24 @@ struct Explainer<'a> {
 
 impl Explainer<'_> {
     /// Extends the trace for as long as one path shows the formula.
-    fn walk(&mut self, formula: Formula, trace: &mut Trace, purposes: &mut Vec<Purpose>) -> Result<(), Halt> {
+    fn walk(
+        &mut self,
+        formula: Formula,
+        holds: bool,
+        trace: &mut Trace,
+        purposes: &mut Vec<Purpose>,
+    ) -> Result<(), Halt> {
         let model = self.judge.model;
         let mut here = vec![formula];
         loop {
             let state = trace.last().clone();
             let mut found = self.judge.purposes(&here, &state, &mut trace.ends_in_dead_end);
-            let path = found
-                .iter()
-                .position(|purpose| purpose.temporal(model).is_controlled_by(model, purpose.truth));
+            // Without players every formula is about one path, but an invariant that holds needs none shown.
+            let is_path = |purpose: &Purpose| {
+                purpose.temporal(model).is_controlled_by(model, purpose.truth)
+                    && (!model.players.is_empty() || purpose.truth || !holds)
+            };
+            let path = found.iter().position(is_path);
             let followed = path.map(|at| found.remove(at));
             found.into_iter().for_each(|purpose| self.postpone(purpose, &state));
             let Some(mut purpose) = followed else { return Ok(()) };
