@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use folkmoot::languages::{Questions, Settings, labs};
+use folkmoot::languages::{Questions, Settings, bspl, labs};
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Operands {
@@ -15,6 +15,8 @@ pub struct Operands {
     rest: Vec<PathBuf>,
     #[command(flatten, next_help_heading = "LAbS")]
     labs: labs::Options,
+    #[command(flatten, next_help_heading = "BSPL")]
+    bspl: bspl::Options,
 }
 
 /// The properties that a command is asked about, besides those in formula files.
@@ -29,6 +31,9 @@ pub struct Asked {
     /// In LAbS properties, excuse a run that gets stuck short of its goal
     #[arg(long)]
     excuse_dead_ends: bool,
+    /// Ask whether the BSPL protocol refines the one in this file
+    #[arg(long, value_name = "FILE")]
+    refines: Option<PathBuf>,
 }
 
 impl Asked {
@@ -40,6 +45,7 @@ impl Asked {
             formula_texts: self.formulas.clone(),
             steps: None,
             excuse_dead_ends: self.excuse_dead_ends,
+            refines: self.refines.clone(),
         }
     }
 }
@@ -47,7 +53,7 @@ impl Asked {
 impl Operands {
     /// The settings, and the files after the model.
     pub fn split(&self) -> (Settings, Vec<PathBuf>) {
-        let mut settings = Settings { values: Vec::new(), labs: self.labs.clone() };
+        let mut settings = Settings { values: Vec::new(), labs: self.labs.clone(), bspl: self.bspl.clone() };
         let mut files = Vec::new();
         for operand in &self.rest {
             let pair = operand.to_str().and_then(|text| text.split_once('='));

@@ -20,13 +20,7 @@ pub(super) fn load_json(input: &Input, diagnostics: &mut Diagnostics) -> Option<
 }
 
 fn ask(mut game: Game, input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
-    let Input { settings, questions, sources, .. } = input;
-    if settings.labs != Default::default() || questions.excuse_dead_ends {
-        diagnostics.push(Diagnostic::error(
-            "option",
-            "--fair, --sync, --clock and --excuse-dead-ends apply to LAbS only",
-        ));
-    }
+    let Input { questions, sources, .. } = input;
     for name in &questions.named {
         let error = Diagnostic::error("unknown-name", format!("the game has no property `{name}`"));
         diagnostics.push(error.hint("a game has none of its own: give a formula file, or -e FORMULA"));

@@ -1,5 +1,6 @@
 //! From a file in any of the modelling languages to the models and properties that it asks about.
 
+pub mod bspl;
 mod games;
 pub mod labs;
 
@@ -23,6 +24,7 @@ pub struct Settings {
     /// The `name=value` pairs, each name once.
     pub values: Vec<(String, i32)>,
     pub labs: labs::Options,
+    pub bspl: bspl::Options,
 }
 
 /// Which properties to put in the model.
@@ -39,6 +41,8 @@ pub struct Questions {
     /// Judge runs of this many steps. Never zero.
     pub steps: Option<u32>,
     pub excuse_dead_ends: bool,
+    /// A file with the protocol that the model's is to refine.
+    pub refines: Option<PathBuf>,
 }
 
 /// All that one language's `load` is given.
@@ -48,6 +52,7 @@ pub(crate) struct Input<'a> {
     pub questions: &'a Questions,
     /// The formula files and texts, in that order.
     pub formulas: &'a [FileId],
+    pub refines: Option<FileId>,
     pub sources: &'a Sources,
 }
 
@@ -63,6 +68,7 @@ pub fn load(
         "lcgs" => games::load_lcgs,
         "json" => games::load_json,
         "labs" => labs::load,
+        "bspl" => bspl::load,
         _ => {
             let message = format!("cannot tell the language of {} from its extension", path.display());
             diagnostics.push(
@@ -72,12 +78,34 @@ pub fn load(
             return None;
         }
     };
+    let foreign = [
+        (
+            "labs",
+            "--fair, --sync, --clock and --excuse-dead-ends apply to LAbS only",
+            settings.labs != Default::default() || questions.excuse_dead_ends,
+        ),
+        (
+            "bspl",
+            "--protocol and --refines apply to BSPL only",
+            settings.bspl != Default::default() || questions.refines.is_some(),
+        ),
+    ];
+    if let Some((_, message, _)) =
+        foreign.into_iter().find(|&(language, _, is_used)| is_used && extension(path) != language)
+    {
+        diagnostics.push(Diagnostic::error("option", message));
+        return None;
+    }
     let mut read = |path: &Path| sources.load(path).map_err(|error| diagnostics.push(error)).ok();
     let file = read(path);
+    let refines = questions.refines.as_deref().map(&mut read).map_or(Some(None), |file| file.map(Some));
     let formulas: Vec<_> = questions.formula_files.iter().map(|path| read(path)).collect();
     let mut formulas: Vec<_> = formulas.into_iter().collect::<Option<_>>()?;
     formulas.extend(questions.formula_texts.iter().map(|text| sources.add("<formula>", text)));
-    load(&Input { file: file?, settings, questions, formulas: &formulas, sources }, diagnostics)
+    load(
+        &Input { file: file?, settings, questions, formulas: &formulas, refines: refines?, sources },
+        diagnostics,
+    )
 }
 
 /// A file's extension in lower case, which is what tells its format.

@@ -1,0 +1,1 @@
+//! BSPL protocols for Folkmoot.
