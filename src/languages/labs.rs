@@ -9,7 +9,7 @@ use super::{Input, Subject};
 pub struct Options {}
 
 pub(super) fn load(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
-    let Input { file, settings: _settings, questions: _questions, formulas: _formulas, sources } = input;
+    let Input { file, settings: _settings, questions: _questions, formulas: _formulas, sources, .. } = input;
     diagnostics.push(Diagnostic::error("unknown-format", format!("cannot read {} yet", sources.name(*file))));
     None
 }
