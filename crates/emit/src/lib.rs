@@ -1,1 +1,3 @@
 //! Programs generated from Folkmoot models.
+
+pub mod c;
