@@ -33,6 +33,8 @@ enum EngineName {
     Auto,
     /// Visit states one by one
     Explicit,
+    /// Work on sets of states, as binary decision diagrams
+    Bdd,
 }
 
 /// The clock of one command, and the means to stop its searches.
@@ -48,6 +50,7 @@ impl Limits {
         let engine = match self.engine {
             EngineName::Auto => Engine::Auto,
             EngineName::Explicit => Engine::Explicit,
+            EngineName::Bdd => Engine::Bdd,
         };
         let memory = self.memory.unwrap_or_else(|| free_memory() / 5 * 4).try_into().unwrap_or(usize::MAX);
         let options = Options {

@@ -16,6 +16,7 @@ pub enum Engine {
     Sweep,
     /// Only the one that takes players one at a time, if the model is concurrent.
     Lazy,
+    Bdd,
 }
 
 /// What a search does: it decides properties through the referee, or it gives counts.
@@ -32,24 +33,30 @@ const MOST_LISTED_MOVES: f64 = 20_000.0;
 pub fn checkers(model: &Model, options: &Options) -> Vec<Entrant> {
     let lazy: Work = |model, _, referee| lazy::check(model, referee).map(|()| None);
     let sweep: Work = |model, options, referee| sweep::check(model, options.compile, referee).map(|()| None);
-    explicit(model, options, lazy, sweep)
+    let bdd: Work =
+        |model, options, referee| folkmoot_bdd::check(model, options.sift, referee).map(|()| None);
+    choose(model, options, [lazy, sweep, bdd])
 }
 
 pub fn counters(model: &Model, options: &Options) -> Vec<Entrant> {
     let lazy: Work = |model, _, referee| lazy::count(model, referee).map(Some);
     let sweep: Work = |model, options, referee| sweep::count(model, options.compile, referee).map(Some);
-    explicit(model, options, lazy, sweep)
+    let bdd: Work = |model, options, referee| folkmoot_bdd::count(model, options.sift, referee).map(Some);
+    choose(model, options, [lazy, sweep, bdd])
 }
 
-fn explicit(model: &Model, options: &Options, lazy: Work, sweep: Work) -> Vec<Entrant> {
+fn choose(model: &Model, options: &Options, [lazy, sweep, bdd]: [Work; 3]) -> Vec<Entrant> {
     let searches = match options.engine {
+        Engine::Bdd => vec![],
         _ if !lazy::suits(model) => vec![sweep],
         Engine::Sweep => vec![sweep],
         Engine::Lazy => vec![lazy],
         Engine::Auto | Engine::Explicit if initial_joint_moves(model) > MOST_LISTED_MOVES => vec![lazy],
         Engine::Auto | Engine::Explicit => vec![lazy, sweep],
     };
-    searches.into_iter().map(|work| Entrant { engine: "explicit", work }).collect()
+    let symbolic =
+        matches!(options.engine, Engine::Auto | Engine::Bdd).then_some(Entrant { engine: "bdd", work: bdd });
+    searches.into_iter().map(|work| Entrant { engine: "explicit", work }).chain(symbolic).collect()
 }
 
 fn initial_joint_moves(model: &Model) -> f64 {

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use control::{Control, Progress};
 pub use entrants::Engine;
+pub use folkmoot_bdd::Sift;
 pub use folkmoot_explicit::{Compile, Extent, Run, Settlement, Simulator};
 use folkmoot_model::simplify::{Slice, narrow, slice};
 use folkmoot_model::{
@@ -30,6 +31,7 @@ pub struct Options {
     pub evidence: Extent,
     pub simplify: bool,
     pub compile: Compile,
+    pub sift: Sift,
 }
 
 impl Default for Options {
@@ -41,6 +43,7 @@ impl Default for Options {
             evidence: Extent::Trace,
             simplify: true,
             compile: Compile::WhenHot,
+            sift: Sift::WhenStuck,
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The contract between an engine and whoever runs it.
 
+use std::ops::ControlFlow;
+
 use num_bigint::BigUint;
 
-use crate::{Move, State};
+use crate::{Gravity, Interpreter, Model, Move, State};
 
 /// An engine's line to the outside. Several engines may work on the same properties at once.
 pub trait Referee: Sync {
@@ -39,6 +41,30 @@ pub struct Route {
     pub last: Option<Move>,
 }
 
+impl Route {
+    /// The moves along a path of states, and one from its end that meets a hazard of the given gravity, unless
+    /// that state does so itself. It lists each state's moves.
+    pub fn along(model: &Model, path: &[State], gravity: Gravity) -> Self {
+        let interpreter = Interpreter::new(model);
+        let find = |from: &State, is_wanted: &dyn Fn(&Move) -> bool| {
+            let visit = |by: &Move| {
+                if is_wanted(by) { ControlFlow::Break(by.clone()) } else { ControlFlow::Continue(()) }
+            };
+            interpreter.each_move(from, visit).break_value()
+        };
+        let step = |pair: &[State]| {
+            find(&pair[0], &|by| interpreter.apply(&pair[0], by).is_ok_and(|next| next == pair[1]))
+        };
+        let end = &path[path.len() - 1];
+        let is_faulty = |by: &Move| match interpreter.apply(end, by) {
+            Err(fault) => fault.gravity == gravity,
+            Ok(_) => gravity == Gravity::Warning && !interpreter.warnings(end, by).is_empty(),
+        };
+        let last = interpreter.check_state(end).ok().and_then(|()| find(end, &is_faulty));
+        Self { initial: path[0].clone(), moves: path.windows(2).map_while(step).collect(), last }
+    }
+}
+
 /// Why an engine ends before it has decided every property.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Halt {
@@ -68,6 +94,26 @@ pub enum Known {
     },
     False,
     Unknown,
+}
+
+/// All that the evidence on an invariant needs: a path to a bad state, or none if it holds.
+pub struct PathToViolation<'m> {
+    model: &'m Model,
+    ranks: foldhash::HashMap<State, u32>,
+}
+
+impl<'m> PathToViolation<'m> {
+    pub fn new(model: &'m Model, path: &[State]) -> Self {
+        Self { model, ranks: path.iter().rev().cloned().zip(0..).collect() }
+    }
+}
+
+impl Findings for PathToViolation<'_> {
+    fn lookup(&mut self, claim: usize, steps_left: u32, state: &[i32]) -> Known {
+        let is_bounded = self.model.temporal_claim(claim).is_some_and(|temporal| temporal.steps().is_some());
+        let rank = self.ranks.get(state).filter(|&&rank| !is_bounded || rank <= steps_left);
+        rank.map_or(Known::Unknown, |&rank| Known::True { rank })
+    }
 }
 
 /// Exact numbers of reachable states.

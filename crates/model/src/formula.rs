@@ -8,7 +8,7 @@ use std::ops::Not;
 
 use folkmoot_source::Span;
 
-use crate::{Choice, Expr, Exprs, Group, Hazard, Model, PlayerId};
+use crate::{Choice, Expr, Group, Hazard, Model, PlayerId};
 
 /// A [`Claim`] or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -272,75 +272,6 @@ impl Model {
                 self.properties[property].bound = Some(count);
             }
         }
-    }
-
-    /// Whether the formula is the constant false.
-    pub fn is_never(&self, formula: Formula) -> bool {
-        let never = if formula.negated { Expr::TRUE } else { Expr::FALSE };
-        matches!(self.claims[formula.claim], Claim::Atom(atom) if atom == never)
-    }
-
-    /// A condition under which the formula is sure to hold, knowing of the moves from the state at most
-    /// whether it is a dead end.
-    pub fn surely(&self, exprs: &mut Exprs, formula: Formula, dead_end: Option<bool>) -> Expr {
-        let truth = !formula.negated;
-        match &self.claims[formula.claim] {
-            Claim::Atom(atom) if truth => *atom,
-            Claim::Atom(atom) => exprs.not(*atom),
-            Claim::DeadEnd if dead_end == Some(truth) => Expr::TRUE,
-            Claim::DeadEnd | Claim::Temporal(_) => Expr::FALSE,
-            Claim::All(parts) => {
-                let parts: Vec<_> =
-                    parts.iter().map(|part| self.surely(exprs, part.being(truth), dead_end)).collect();
-                if truth { exprs.all(parts) } else { exprs.any(parts) }
-            }
-        }
-    }
-
-    /// Conditions under which a temporal claim is sure to be true, and sure to be false, without a step.
-    pub fn settled(
-        &self,
-        exprs: &mut Exprs,
-        temporal: &Temporal,
-        at_end: bool,
-        dead_end: Option<bool>,
-    ) -> [Expr; 2] {
-        let mut surely = |formula| self.surely(exprs, formula, dead_end);
-        match temporal.horizon {
-            Horizon::Steps { last, .. } if at_end => [surely(last), surely(!last)],
-            _ => {
-                let (won, missed, broken) =
-                    (surely(temporal.goal), surely(!temporal.goal), surely(!temporal.hold));
-                [won, exprs.and(missed, broken)]
-            }
-        }
-    }
-
-    /// How many steps ahead the formula can look, if there is a limit.
-    pub fn lookahead(&self, formula: Formula) -> Option<u32> {
-        match &self.claims[formula.claim] {
-            Claim::Atom(_) => Some(0),
-            Claim::DeadEnd => Some(1),
-            Claim::All(parts) => {
-                parts.iter().try_fold(0, |most, &part| Some(most.max(self.lookahead(part)?)))
-            }
-            Claim::Temporal(Temporal { horizon: Horizon::Unbounded, .. }) => None,
-            Claim::Temporal(Temporal { horizon: Horizon::Steps { count, last }, goal, hold, .. }) => {
-                let on_the_way = self.lookahead(*goal)?.max(self.lookahead(*hold)?).saturating_sub(1);
-                count.checked_add(self.lookahead(*last)?.max(on_the_way))
-            }
-        }
-    }
-
-    /// If the property fails exactly when some path reaches a bad state: the claim that says that one does,
-    /// and what makes a state bad.
-    pub fn invariant(&self, property: &Property) -> Option<(&Temporal, Formula)> {
-        let temporal = self.temporal_claim(property.formula.claim).filter(|_| property.formula.negated)?;
-        let is_plain = temporal.is_controlled_by(self, true)
-            && self.is_never(!temporal.hold)
-            && self.claims_of([temporal.goal]).iter().all(|&claim| self.temporal_claim(claim).is_none())
-            && !matches!(temporal.horizon, Horizon::Steps { last, .. } if last != temporal.goal);
-        is_plain.then_some((temporal, temporal.goal))
     }
 
     fn add_claim(&mut self, claim: Claim) -> Formula {

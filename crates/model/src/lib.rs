@@ -4,6 +4,7 @@
 //! expressions, and ATL properties. The [`Interpreter`] defines what that means, and [`Reference`] decides
 //! properties in the slow, obvious way that the engines are tested against.
 
+mod analysis;
 pub mod atl;
 mod engine;
 mod evidence;
@@ -16,7 +17,7 @@ mod reference;
 pub mod simplify;
 mod trace;
 
-pub use engine::{Counts, Findings, Halt, Known, Referee, Route};
+pub use engine::{Counts, Findings, Halt, Known, PathToViolation, Referee, Route};
 pub use evidence::{Evidence, Plan, Purpose, Rule, Slot, Strategy};
 pub use expr::{Binary, Evaluator, Expr, Exprs, Interval, Node, Unary};
 pub use formula::{Claim, Formula, Horizon, Path, Property, Quantifier, Temporal};

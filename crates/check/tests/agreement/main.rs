@@ -4,7 +4,7 @@
 
 mod random;
 
-use folkmoot_check::{Compile, Control, Engine, Extent, Options, Unanswered, check, count, replay};
+use folkmoot_check::{Compile, Control, Engine, Extent, Options, Sift, Unanswered, check, count, replay};
 use folkmoot_model::{Evidence, Model, Property, Reference, ReferenceError, Verdict};
 use folkmoot_source::Diagnostics;
 use random::Generator;
@@ -18,6 +18,8 @@ fn modes(seed: u64) -> Vec<Options> {
     let mut modes = vec![Options { engine: Engine::Auto, ..base.clone() }];
     for simplify in [false, true] {
         modes.push(Options { engine: Engine::Lazy, simplify, ..base.clone() });
+        let sift = if seed.is_multiple_of(4) { Sift::Always } else { Sift::WhenStuck };
+        modes.push(Options { engine: Engine::Bdd, simplify, sift, ..base.clone() });
         let compile = if simplify == seed.is_multiple_of(2) { Compile::Always } else { Compile::Never };
         modes.push(Options { engine: Engine::Sweep, simplify, compile, ..base.clone() });
     }

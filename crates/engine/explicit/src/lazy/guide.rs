@@ -1,12 +1,15 @@
 //! How near a residue is to the goal, judged from the bounds of its diagrams.
 //!
 //! A comparison is as far from true as its sides are apart; a conjunction adds distances up, a disjunction
-//! takes the least, and negation swaps the distances to true and to false.
+//! leans toward the least, and negation swaps the distances to true and to false.
 
 use folkmoot_model::{Binary, Expr, Exprs, Horizon, Interval, Model, Node, Temporal, Unary};
 
 use super::diagram::Diagram;
 use super::moves::Moves;
+
+/// The distance between neighbouring integers.
+const UNIT: u32 = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Outlook {
@@ -80,24 +83,25 @@ impl Guide {
                 _ => self.exprs.bound(node, |operand| of(operand).range),
             };
             let gap = |from: i32, to: i32, more: i64| {
-                (i64::from(to) - i64::from(from) + more).clamp(0, u32::MAX.into()) as u32
+                (i64::from(to) - i64::from(from) + more).saturating_mul(UNIT.into()).clamp(0, u32::MAX.into())
+                    as u32
             };
             let (to_true, to_false) = match *node {
                 Node::Unary(Unary::Not, a) => (of(a).to_false, of(a).to_true),
                 Node::Binary(Binary::And, a, b) => {
-                    (of(a).to_true.saturating_add(of(b).to_true), of(a).to_false.min(of(b).to_false))
+                    (of(a).to_true.saturating_add(of(b).to_true), either(of(a).to_false, of(b).to_false))
                 }
                 Node::Binary(Binary::Or, a, b) => {
-                    (of(a).to_true.min(of(b).to_true), of(a).to_false.saturating_add(of(b).to_false))
+                    (either(of(a).to_true, of(b).to_true), of(a).to_false.saturating_add(of(b).to_false))
                 }
                 Node::Binary(Binary::Lt, a, b) => {
                     (gap(of(b).range.high, of(a).range.low, 1), gap(of(a).range.high, of(b).range.low, 0))
                 }
                 Node::Binary(Binary::Eq, a, b) => {
                     let (a, b) = (of(a).range, of(b).range);
-                    (gap(a.high, b.low, 0).max(gap(b.high, a.low, 0)), range.low as u32)
+                    (gap(a.high, b.low, 0).max(gap(b.high, a.low, 0)), UNIT * range.low as u32)
                 }
-                _ => ((range.high == 0).into(), (range.low != 0).into()),
+                _ => (UNIT * u32::from(range.high == 0), UNIT * u32::from(range.low != 0)),
             };
             self.estimates[expr.index()] = Estimate { range, to_true, to_false };
         }
@@ -106,6 +110,13 @@ impl Guide {
         let settled = if is_sure(target.won) { Some(true) } else { is_sure(target.lost).then_some(false) };
         Outlook { settled, distance: self.estimates[target.hoped.index()].to_true }
     }
+}
+
+/// The harmonic mean: near the lesser distance, but still falling with the other, so that every pursuer
+/// closes in and not just the nearest.
+fn either(a: u32, b: u32) -> u32 {
+    let (a, b) = (f64::from(a), f64::from(b));
+    (2.0 * a * b / (a + b).max(1.0)) as u32
 }
 
 /// The order in which to try moves: seekers the nearest first, their opponents the farthest and then the

@@ -2,7 +2,14 @@
 //!
 //! A seeker's vertex is won once any child is; it watches and explores its children in turn. An opponent's
 //! is won once all are; it watches and explores only one that is not, and moves on if that one is won.
-//! When the stack is empty, whatever was explored and is not won is lost.
+//! When nothing is left to try, whatever was explored and is not won is lost.
+//!
+//! The search dives along the best children, but it does not backtrack as a depth-first one would: a seeker's
+//! other children wait in one queue, the nearest to the goal first. Endgames are thus solved before openings
+//! are varied, which is what makes pursuit games tractable.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use folkmoot_model::{Halt, Horizon, Known, Model, Move, Route, State, Temporal};
 
@@ -48,6 +55,8 @@ pub struct Search<'a> {
     /// Linked lists: a watcher, and the entry before it.
     watchers: Vec<(u32, u32)>,
     stack: Vec<u32>,
+    /// Seekers' vertices with children left to try, by how far the next is from the goal and behind its sibling.
+    waiting: BinaryHeap<(Reverse<u32>, u32)>,
     explored: Vec<u32>,
     question: u32,
     wins: u32,
@@ -70,6 +79,7 @@ impl<'a> Search<'a> {
             edges: Vec::new(),
             watchers: Vec::new(),
             stack: Vec::new(),
+            waiting: BinaryHeap::new(),
             explored: Vec::new(),
             question: 0,
             wins: 0,
@@ -95,10 +105,12 @@ impl<'a> Search<'a> {
         self.question += 1;
         self.watchers.clear();
         self.stack.clear();
+        self.waiting.clear();
         self.explored.clear();
         self.explore(root, NONE);
         while self.truth(root).is_none() {
-            let Some(&vertex) = self.stack.last() else {
+            let Some(vertex) = self.stack.pop().or_else(|| self.waiting.pop().map(|(_, vertex)| vertex))
+            else {
                 self.explored
                     .iter()
                     .for_each(|&vertex| _ = self.vertices[vertex as usize].truth.get_or_insert(false));
@@ -111,11 +123,9 @@ impl<'a> Search<'a> {
                     others.bytes[self.claim] = self.bytes().map_err(Interrupt::Halt)?;
                     others.poll().map_err(Interrupt::Halt)?;
                 }
-                // A win may have put other vertices on the stack.
-                continue;
             }
             match self.vertices[vertex as usize] {
-                Vertex { truth: Some(_), .. } => _ = self.stack.pop(),
+                Vertex { truth: Some(_), .. } => {}
                 Vertex { is_seekers: true, .. } => self.seek(vertex),
                 _ => self.oppose(vertex),
             }
@@ -190,16 +200,18 @@ impl<'a> Search<'a> {
         if rest.iter().any(|&child| self.truth(child) == Some(true)) {
             return self.win(vertex);
         }
-        let Some(at) = rest.iter().position(|&child| self.truth(child).is_none()) else {
-            self.stack.pop();
-            return;
-        };
-        self.vertices[vertex as usize].next_edge += at as u32 + 1;
-        self.watch(rest[at], vertex);
+        let mut open = (next_edge..).zip(rest).filter(|&(_, &child)| self.truth(child).is_none());
+        let (Some((edge, &child)), following) = (open.next(), open.next()) else { return };
+        if let Some((_, &following)) = following {
+            let [this, next] = [child, following].map(|child| self.vertices[child as usize].rank);
+            let regret = next.saturating_sub(this).saturating_mul(2);
+            self.waiting.push((Reverse(next.saturating_add(regret)), vertex));
+        }
+        self.vertices[vertex as usize].next_edge = edge + 1;
+        self.watch(child, vertex);
     }
 
     fn oppose(&mut self, vertex: u32) {
-        self.stack.pop();
         let Vertex { first_edge, end_edge, .. } = self.vertices[vertex as usize];
         let mut children = self.edges[first_edge as usize..end_edge as usize].iter().copied();
         if children.clone().any(|child| self.truth(child) == Some(false)) {

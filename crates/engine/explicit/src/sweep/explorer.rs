@@ -3,10 +3,8 @@
 //! Threads expand their shares and look the successors up without locks. One thread then stores the new
 //! ones, in order, so states get the same numbers on any number of threads.
 
-use std::ops::ControlFlow;
-
 use fixedbitset::FixedBitSet;
-use folkmoot_model::{Halt, InitialStates, Interpreter, Model, Move, Next, Referee, Route, State};
+use folkmoot_model::{Gravity, Halt, InitialStates, Model, Next, Referee, Route, State};
 use rayon::prelude::*;
 
 use super::batch::{Batch, Programs, SKIPPED};
@@ -288,7 +286,14 @@ impl<'a> Explorer<'a> {
             let stops = flags & (flag::ERROR | flag::LIMIT) != 0;
             let is_news = if stops { flags & flag::ERROR != 0 || !self.is_partial } else { !self.has_warned };
             if is_news {
-                self.referee.met(self.route_to_hazard(state, flags));
+                let gravity = if flags & flag::ERROR != 0 {
+                    Gravity::Error
+                } else if stops {
+                    Gravity::Limit
+                } else {
+                    Gravity::Warning
+                };
+                self.referee.met(Route::along(self.model, &self.path_to(state), gravity));
             }
             (self.is_partial, self.has_warned) = (self.is_partial || stops, self.has_warned || !stops);
             if flags & flag::ERROR != 0 {
@@ -306,30 +311,6 @@ impl<'a> Explorer<'a> {
         let mut path: Vec<_> = ancestors.map(|state| self.state(state)).collect();
         path.reverse();
         path
-    }
-
-    fn route_to_hazard(&self, state: u32, flags: u64) -> Route {
-        let (path, interpreter) = (self.path_to(state), Interpreter::new(self.model));
-        let find = |from: &State, is_wanted: &dyn Fn(&Move) -> bool| {
-            let visit = |by: &Move| {
-                if is_wanted(by) { ControlFlow::Break(by.clone()) } else { ControlFlow::Continue(()) }
-            };
-            interpreter.each_move(from, visit).break_value()
-        };
-        let step = |pair: &[State]| {
-            find(&pair[0], &|by| interpreter.apply(&pair[0], by).is_ok_and(|next| next == pair[1]))
-        };
-        let moves = path
-            .windows(2)
-            .map(|pair| step(pair).expect("the compiled step agrees with the interpreter"))
-            .collect();
-        let end = &path[path.len() - 1];
-        let is_faulty = |by: &Move| match interpreter.apply(end, by) {
-            Err(fault) => (fault.gravity == folkmoot_model::Gravity::Error) == (flags & flag::ERROR != 0),
-            Ok(_) => flags == flag::WARNING && !interpreter.warnings(end, by).is_empty(),
-        };
-        let last = interpreter.check_state(end).ok().and_then(|()| find(end, &is_faulty));
-        Route { initial: path[0].clone(), moves, last }
     }
 }
 

@@ -9,7 +9,7 @@ mod graph;
 mod solver;
 mod watch;
 
-use folkmoot_model::{Counts, Findings, Halt, InitialStates, Known, Model, Referee, Role, State};
+use folkmoot_model::{Counts, Halt, InitialStates, Model, PathToViolation, Referee, Role};
 use rand::SeedableRng;
 
 use crate::Compile;
@@ -123,8 +123,7 @@ impl<'a> Search<'a> {
             let has_more = self.explorer.advance(&self.watch, &open)?;
             for (property, state) in std::mem::take(&mut self.explorer.violations) {
                 let path = self.explorer.path_to(state);
-                let ranks = path.iter().rev().cloned().zip(0..).collect();
-                self.referee.violated(property, &path[0], &mut Distances { model: self.model, ranks });
+                self.referee.violated(property, &path[0], &mut PathToViolation::new(self.model, &path));
             }
             let is_last = !has_more || self.is_probe && self.explorer.store.len() > PROBED_STATES;
             if is_last || self.explorer.visited >= checkpoint {
@@ -143,8 +142,7 @@ impl<'a> Search<'a> {
         for property in self.open() {
             if self.watch.is_invariant(property) {
                 if is_complete && !self.is_probe {
-                    self.referee
-                        .holds(property, &mut Distances { model: self.model, ranks: Default::default() });
+                    self.referee.holds(property, &mut PathToViolation::new(self.model, &[]));
                 }
                 continue;
             }
@@ -156,19 +154,5 @@ impl<'a> Search<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// The states on a shortest path to a bad one, and how far each is from it.
-struct Distances<'a> {
-    model: &'a Model,
-    ranks: foldhash::HashMap<State, u32>,
-}
-
-impl Findings for Distances<'_> {
-    fn lookup(&mut self, claim: usize, steps_left: u32, state: &[i32]) -> Known {
-        let is_bounded = self.model.temporal_claim(claim).is_some_and(|temporal| temporal.steps().is_some());
-        let rank = self.ranks.get(state).filter(|&&rank| !is_bounded || rank <= steps_left);
-        rank.map_or(Known::Unknown, |&rank| Known::True { rank })
     }
 }

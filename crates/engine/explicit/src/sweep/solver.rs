@@ -208,9 +208,7 @@ impl<'a> Solver<'a> {
         let (number, seekers_lead) = self.graph(temporal);
         let Explorer { graphs, skipped, depth_ends, visited, .. } = self.explorer;
         let (graph, count) = (&graphs[number], temporal.steps().unwrap_or(0));
-        let mut temporals =
-            (0..self.model.claim_count()).filter_map(|other| self.model.temporal_claim(other));
-        let is_nested = temporals.any(|outer| self.model.claims_of(outer.parts()).contains(&claim));
+        let is_nested = self.model.is_nested(claim);
         let mut layers = vec![last];
         for steps_left in 1..=count {
             self.reserve(self.states / 8 + size_of::<FixedBitSet>())?;

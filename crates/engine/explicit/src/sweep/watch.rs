@@ -1,6 +1,6 @@
 //! What a sweep must record of each state, for the properties in hand.
 
-use folkmoot_model::{Claim, Expr, Exprs, Formula, Hazard, Horizon, Model, Temporal};
+use folkmoot_model::{Claim, Expr, Exprs, Hazard, Model, Temporal};
 
 /// One reason to explore.
 pub struct Interest {
@@ -67,7 +67,7 @@ impl<'m> Watch<'m> {
                 most_steps: temporal.steps().unwrap_or(u32::MAX),
             });
             solved.extend(invariant.is_none().then_some(property.formula));
-            let needs_moves = needs_moves(model, &mut watch.exprs, property.formula);
+            let needs_moves = model.needs_moves(&mut watch.exprs, property.formula);
             let (needs_moves, horizon) =
                 (watch.add(needs_moves), model.lookahead(property.formula).unwrap_or(u32::MAX));
             watch.interests.push(Interest { needs_moves, horizon, invariant });
@@ -107,27 +107,4 @@ impl<'m> Watch<'m> {
 
 fn is_one_sided(model: &Model, temporal: &Temporal) -> bool {
     temporal.is_controlled_by(model, true) || temporal.is_controlled_by(model, false)
-}
-
-/// A state's moves do not matter where its atoms settle every temporal claim, and the question whether it
-/// is a dead end.
-fn needs_moves(model: &Model, exprs: &mut Exprs, formula: Formula) -> Expr {
-    let mut read_anywhere = vec![formula];
-    let mut open = Vec::new();
-    for temporal in model.claims_of([formula]).into_iter().filter_map(|claim| model.temporal_claim(claim)) {
-        let settled = model.settled(exprs, temporal, false, None);
-        let settled = exprs.any(settled);
-        open.push(exprs.not(settled));
-        if let Horizon::Steps { last, .. } = temporal.horizon {
-            read_anywhere.push(last);
-        }
-    }
-    while let Some(part) = read_anywhere.pop() {
-        match model.claim(part.claim) {
-            Claim::DeadEnd => return Expr::TRUE,
-            Claim::All(parts) => read_anywhere.extend(parts),
-            Claim::Atom(_) | Claim::Temporal(_) => {}
-        }
-    }
-    exprs.any(open)
 }
