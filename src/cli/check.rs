@@ -9,11 +9,12 @@ use folkmoot::model::{Outcome, Verdict};
 use folkmoot::report::{evidence_file, json, text};
 use folkmoot_source::Diagnostic;
 
+use super::generate::CDialect;
 use super::limits::{Limits, Supervisor};
 use super::operands::{Asked, Operands};
 use super::replay::Question;
 use super::session::{Session, Voice};
-use super::{Status, simulate};
+use super::{Status, console, simulate};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  folkmoot check game.lcgs survive.atl\n  \
@@ -62,6 +63,15 @@ struct OtherTools {
     /// The seed of those runs
     #[arg(long, value_name = "S")]
     rnd_seed: Option<u64>,
+    /// Print the C program that `gen c` writes instead of checking
+    #[arg(long)]
+    show: bool,
+    #[command(flatten)]
+    dialect: CDialect,
+    #[arg(long, hide = true)]
+    concretization: Option<String>,
+    #[arg(long, hide = true, aliases = ["debug", "keep-files"], overrides_with = "verbose")]
+    verbose: bool,
 }
 
 pub fn run(args: Args) -> Status {
@@ -82,6 +92,17 @@ pub fn run(args: Args) -> Status {
             simulate::Plan { steps, runs: args.others.simulate, seed: args.others.rnd_seed, csv: false };
         return Session::run(voice, |session| {
             plan.carry_out(session, &args.operands.model, &settings, &questions)
+        });
+    }
+    if args.others.show {
+        return Session::run(Voice::Text, |session| {
+            console::print(&args.others.dialect.c_text(
+                session,
+                &args.operands.model,
+                &settings,
+                &questions,
+            )?);
+            Ok(Status::Done)
         });
     }
     let mut supervisor = args.limits.supervisor();

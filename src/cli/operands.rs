@@ -28,6 +28,9 @@ pub struct Asked {
     /// One of the model's own properties (repeatable) [default: all, if no formula is given]
     #[arg(long = "property", value_name = "NAME")]
     properties: Vec<String>,
+    /// Leave out the model's own properties
+    #[arg(long, conflicts_with = "properties")]
+    no_properties: bool,
     /// In LAbS properties, excuse a run that gets stuck short of its goal
     #[arg(long)]
     excuse_dead_ends: bool,
@@ -39,11 +42,12 @@ pub struct Asked {
 impl Asked {
     pub fn questions(&self, formula_files: Vec<PathBuf>) -> Questions {
         Questions {
-            own_by_default: true,
+            own_by_default: !self.no_properties,
             named: self.properties.clone(),
             formula_files,
             formula_texts: self.formulas.clone(),
             steps: None,
+            simulated: false,
             excuse_dead_ends: self.excuse_dead_ends,
             refines: self.refines.clone(),
         }

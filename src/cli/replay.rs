@@ -26,7 +26,8 @@ pub struct Args {
 /// What `check` was asked, as an evidence file keeps it.
 #[derive(Serialize, Deserialize)]
 pub struct Question {
-    values: Vec<(String, i32)>,
+    #[serde(flatten)]
+    settings: Settings,
     #[serde(flatten)]
     questions: Questions,
 }
@@ -44,22 +45,25 @@ impl Question {
         let text = |path: &std::path::PathBuf| sources.load(path).map(|file| sources.text(file).to_owned());
         let mut formula_texts: Vec<_> = questions.formula_files.iter().map(text).collect::<Result<_, _>>()?;
         formula_texts.extend(questions.formula_texts.iter().cloned());
-        Ok(Self {
-            values: settings.values.clone(),
-            questions: Questions { formula_texts, ..questions.clone() },
-        })
+        Ok(Self { settings: settings.clone(), questions: Questions { formula_texts, ..questions.clone() } })
     }
 }
 
 pub fn run(args: Args) -> Status {
-    let (mut settings, files) = args.operands.split();
+    let (given, files) = args.operands.split();
     let [path] = &files[..] else { wrong_usage("give the model, and then one evidence file") };
     Session::run(if args.json { Voice::Json } else { Voice::Text }, |session| {
         let file = read(path, &mut session.sources).map_err(|error| session.refuse(error))?;
-        let given = settings.values.clone();
-        settings.values.extend(
-            file.question.values.into_iter().filter(|(name, _)| given.iter().all(|(other, _)| other != name)),
-        );
+        // The model is shaped as it was for `check`, except where the command line says otherwise.
+        let mut settings = file.question.settings;
+        settings.values.retain(|(name, _)| given.values.iter().all(|(other, _)| other != name));
+        settings.values.extend(given.values);
+        if given.labs != Default::default() {
+            settings.labs = given.labs;
+        }
+        if given.bspl != Default::default() {
+            settings.bspl = given.bspl;
+        }
         let subjects = session.load(&args.operands.model, &settings, &file.question.questions)?;
         let properties: Vec<_> = subjects
             .iter()

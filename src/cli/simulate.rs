@@ -58,7 +58,8 @@ impl Plan {
         settings: &Settings,
         questions: &Questions,
     ) -> Result<Status, Status> {
-        let subject = session.load_one(path, settings, questions)?;
+        let subject =
+            session.load_one(path, settings, &Questions { simulated: true, ..questions.clone() })?;
         if let Err(Unanswered::Faulty(failure)) =
             check::some_initial_state(&subject.model, &Control::default())
         {

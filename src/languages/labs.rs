@@ -63,7 +63,7 @@ pub(super) fn load(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<S
         named: &questions.named,
         formulas,
         steps: questions.steps,
-        simulated: false,
+        simulated: questions.simulated,
         excuse_dead_ends: questions.excuse_dead_ends,
     };
     let Swarm { model, narrator } = folkmoot_labs::load(sources, file, &options, &questions, diagnostics)?;

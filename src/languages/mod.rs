@@ -19,7 +19,8 @@ pub struct Subject {
 }
 
 /// What shapes the model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Settings {
     /// The `name=value` pairs, each name once.
     pub values: Vec<(String, i32)>,
@@ -41,6 +42,8 @@ pub struct Questions {
     /// Judge runs of this many steps. Never zero.
     pub steps: Option<u32>,
     pub excuse_dead_ends: bool,
+    /// Whether the properties are only watched along runs. Those that no run can settle are then no error.
+    pub simulated: bool,
     /// A file with the protocol that the model's is to refine.
     pub refines: Option<PathBuf>,
 }

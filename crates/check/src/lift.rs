@@ -35,6 +35,11 @@ impl<'a> Lifter<'a> {
         mut evidence: Evidence,
         warnings: &mut Diagnostics,
     ) -> Result<Evidence, String> {
+        if let Some(play) = &mut evidence.play {
+            let Trace { initial, steps, .. } =
+                self.follow(&play.initial, play.steps.iter().map(|step| &step.by))?;
+            (play.initial, play.steps) = (initial, steps);
+        }
         let Some(found) = evidence.trace.take() else { return Ok(evidence) };
         let model = self.interpreter.model;
         let mut trace = self.follow(&found.initial, found.steps.iter().map(|step| &step.by))?;

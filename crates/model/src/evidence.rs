@@ -16,6 +16,8 @@ pub struct Evidence {
     pub purposes: Vec<Purpose>,
     /// The prover's other choices. `None` if the trace, or no choice at all, tells the whole story.
     pub strategy: Option<Strategy>,
+    /// For the strategy of a scheduled model: one play of it. It illustrates, and proves nothing.
+    pub play: Option<Trace>,
     /// The variables that choices depend on.
     pub variables: Vec<VarId>,
 }

@@ -33,14 +33,15 @@ fn evidence(model: &Model, evidence: &Evidence) -> Option<Value> {
     let rules =
         evidence.strategy.as_ref().map(|strategy| strategy.is_complete.then_some(strategy.rules.len()));
     match (&evidence.trace, rules) {
-        (Some(found), _)
-            if !found.steps.is_empty() || rules.is_none() || model.scheduler.is_some() && !evidence.holds =>
-        {
+        (Some(found), _) if !found.steps.is_empty() || rules.is_none() => {
             let mut trace = trace(model, found);
             trace["has_strategy"] = rules.is_some().into();
             Some(trace)
         }
-        (_, rules) => rules.map(|rules| json!({"kind": "strategy", "steps": null, "rules": rules})),
+        (_, rules) => rules.map(|rules| {
+            let play = evidence.play.as_ref().map(|play| trace(model, play));
+            json!({"kind": "strategy", "steps": null, "rules": rules, "play": play})
+        }),
     }
 }
 

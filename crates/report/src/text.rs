@@ -28,9 +28,12 @@ pub fn notes(model: &Model, narrator: &dyn Narrator, property: &Property, outcom
     }
     let mut notes = property.scope.clone();
     match &outcome.evidence {
-        Some(evidence) => {
-            notes.extend(narrator.remark(model, property, evidence.holds, evidence.trace.as_ref()))
-        }
+        Some(evidence) => notes.extend(narrator.remark(
+            model,
+            property,
+            evidence.holds,
+            evidence.play.as_ref().or(evidence.trace.as_ref()),
+        )),
         None => notes.push("time or memory ran out while the evidence was worked out".into()),
     }
     notes
@@ -56,7 +59,8 @@ pub fn outcome(
     let is_telling = |trace: &&folkmoot_model::Trace| {
         !trace.steps.is_empty() || evidence.strategy.is_none() || model.scheduler.is_some()
     };
-    if let Some(trace) = evidence.trace.as_ref().filter(is_telling) {
+    out.extend(evidence.play.as_ref().map(|_| "  one play of the strategy below:\n"));
+    if let Some(trace) = evidence.play.as_ref().or(evidence.trace.as_ref().filter(is_telling)) {
         let story = if evidence.holds { Story::Witness(property) } else { Story::Counterexample(property) };
         out += &narrator.tell(model, sources, trace, story);
         if trace.loops_to.is_some_and(|start| trace.state(start) != trace.last()) {

@@ -74,7 +74,8 @@ fn in_stages<T>(
     let mut order = order::from_structure(model)?;
     for stage in Stage::all(referee.memory(), sift) {
         let diagrams = Diagrams::new(order.len(), stage, referee)?;
-        match Encoding::new(model, &diagrams, &order).and_then(|encoding| work(&encoding)) {
+        let encoding = Encoding::new(model, &diagrams, &order);
+        match encoding.as_ref().map_err(Halt::clone).and_then(&work) {
             Err(Halt::OutOfMemory) => order = diagrams.reordered(&order),
             outcome => return outcome,
         }

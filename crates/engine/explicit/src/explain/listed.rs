@@ -63,7 +63,10 @@ fn decide(
     let options = outcomes.chunk_by(|a, b| slot.read(&a.by) == slot.read(&b.by));
     let options = options.map(|same| slot.read(&same[0].by).zip(decide(same, rest, is_provers, plans)));
     if is_provers(first.by.group, slot) {
-        let (value, best) = options.flatten().min_by_key(|(_, candidate)| candidate.worst_cost)?;
+        let (value, best) = options.flatten().min_by_key(|(value, candidate)| {
+            let gives_up_the_move = slot == Slot::Group && !is_provers(*value as usize, Slot::Command);
+            (gives_up_the_move, candidate.worst_cost)
+        })?;
         return Some(Candidate { plan: plans.add(Plan::Pick { slot, value, then: best.plan }), ..best });
     }
     let all: Vec<_> = options.collect::<Option<_>>()?;

@@ -62,6 +62,11 @@ pub fn explain(
     if let Some(initial) = only {
         let mut trace = Trace { initial, ..Trace::default() };
         explainer.walk(shown, holds, &mut trace, &mut evidence.purposes)?;
+        if let Some((purpose, _)) =
+            explainer.positions.front().filter(|_| model.scheduler.is_some() && trace.steps.is_empty())
+        {
+            evidence.play = explainer.play(*purpose, trace.clone()).ok();
+        }
         evidence.trace = (!holds || !trace.steps.is_empty()).then_some(trace);
     }
     if explainer.positions.is_empty() && others.peek().is_none() {
@@ -299,33 +304,63 @@ impl Explainer<'_> {
                     break demand.here;
                 }
                 self.postpone_all(&demand.here, &state);
-                let (plan, _) = self.plan(purpose, &state, &on_path)?;
-                let by = self.only_move(plan, &state);
-                let to = self.judge.interpreter.apply(&state, &by).expect("a plan makes no faulty move");
-                trace.steps.push(Step { by, to });
+                trace.steps.push(self.step(purpose, &state, &on_path)?);
                 purposes.push(purpose);
                 purpose = purpose.after_step();
             };
         }
     }
 
-    /// The move of a plan that responds to nothing.
-    fn only_move(&self, mut plan: usize, state: &[i32]) -> Move {
-        let (mut by, mut picked) = (Move::default(), HashMap::default());
-        while let Plan::Pick { slot, value, then } = self.plans.list[plan] {
-            match slot {
-                Slot::Group => by.group = value as usize,
-                Slot::Command => by.command = value as usize,
-                Slot::Choice(index) => _ = picked.insert(index, value),
+    /// Plays against a refuter who always takes the first option, until a state comes round or the purpose is met.
+    fn play(&mut self, mut purpose: Purpose, mut play: Trace) -> Result<Trace, Halt> {
+        const MOST_STEPS: usize = 200;
+        let mut on_path = HashMap::default();
+        loop {
+            let state = play.last().clone();
+            let demand = self.judge.demand(purpose, &state);
+            play.loops_to =
+                on_path.insert(state.clone(), play.steps.len()).filter(|_| purpose.steps_left == 0);
+            play.ends_in_dead_end = demand.is_dead_end;
+            if play.loops_to.is_some() || !demand.needs_step || play.steps.len() == MOST_STEPS {
+                return Ok(play);
             }
+            play.steps.push(self.step(purpose, &state, &on_path)?);
+            purpose = purpose.after_step();
+        }
+    }
+
+    fn step(
+        &mut self,
+        purpose: Purpose,
+        state: &[i32],
+        on_path: &HashMap<State, usize>,
+    ) -> Result<Step, Halt> {
+        let (plan, _) = self.plan(purpose, state, on_path)?;
+        let by = self.first_move(plan, state);
+        Ok(Step { to: self.judge.interpreter.apply(state, &by).expect("a plan makes no faulty move"), by })
+    }
+
+    /// The first move that a plan allows.
+    fn first_move(&self, mut plan: usize, state: &[i32]) -> Move {
+        let (model, interpreter) = (self.judge.model, &self.judge.interpreter);
+        let mut picked = HashMap::default();
+        loop {
+            let (slot, (value, then)) = match &self.plans.list[plan] {
+                Plan::Done => break,
+                &Plan::Pick { slot, value, then } => (slot, (value, then)),
+                Plan::Respond { slot, arms } => (*slot, arms[0]),
+            };
+            picked.insert(slot, value);
             plan = then;
         }
-        for (index, choice) in by.command(self.judge.model).choices.iter().enumerate() {
-            let value = picked
-                .get(&index)
-                .copied()
-                .unwrap_or_else(|| self.judge.interpreter.legal_values(choice, state, &by.choices)[0]);
-            by.choices.push(value);
+        let Some(command) = model.joint_command() else {
+            let is_allowed = |by: &Move| picked.iter().all(|(slot, &value)| slot.read(by) == Some(value));
+            return interpreter.moves(state).into_iter().find(is_allowed).expect("a plan allows a move");
+        };
+        let mut by = Move::default();
+        for (index, choice) in command.choices.iter().enumerate() {
+            let first_legal = || interpreter.legal_values(choice, state, &by.choices)[0];
+            by.choices.push(picked.get(&Slot::Choice(index)).copied().unwrap_or_else(first_legal));
         }
         by
     }
