@@ -1,10 +1,157 @@
 //! `folkmoot run`: running agents.
 
-use super::Status;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use folkmoot::agents::{
+    BufferedConsole, Config, Ending, Handle, JsonlTracer, Outcome, Project, StartError, System,
+};
+
+use super::{Status, console};
+
+/// How many waiting intentions are listed when a run ends.
+const WAITS_SHOWN: usize = 50;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A project (.mas2j, .jcm), or one .asl file for each agent
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Fix the agents' random numbers; with --virtual-time, the whole run [default: random]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Jump over waits, on one thread
+    #[arg(long)]
+    virtual_time: bool,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+    /// End the run after this much real time
+    #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
+    timeout: Option<Duration>,
+    /// Log every message and event, one JSON object a line
+    #[arg(long, value_name = "FILE.jsonl", value_parser = trace_path)]
+    trace: Option<PathBuf>,
+}
 
-pub fn run(_: Args) -> Status {
+fn trace_path(text: &str) -> Result<PathBuf, String> {
+    let is_source =
+        [".asl", ".mas2j", ".jcm"].iter().any(|extension| text.to_lowercase().ends_with(extension));
+    if is_source { Err("the trace would overwrite a source file".into()) } else { Ok(text.into()) }
+}
+
+/// Standard output, which ends the run if it cannot be written.
+struct Output(Arc<OnceLock<Handle>>);
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut out = io::stdout().lock();
+        let written = out.write_all(bytes).and_then(|()| out.flush());
+        written.map(|()| bytes.len()).inspect_err(|_| self.0.get().into_iter().for_each(Handle::interrupt))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn run(args: Args) -> Status {
+    let tracer =
+        match args.trace.as_deref().map(|path| File::create(path).map_err(|error| (path, error))).transpose()
+        {
+            Ok(file) => file.map(|file| Arc::new(JsonlTracer::new(file))),
+            Err((path, error)) => return unwritable(path, &error),
+        };
+    let running = Arc::new(OnceLock::new());
+    let output = Arc::new(BufferedConsole::new(Output(Arc::clone(&running)), io::stderr()));
+    let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
+    let mut system = System::new(Config {
+        threads: args.threads.map_or(0, usize::from),
+        virtual_time: args.virtual_time,
+        seed,
+        timeout: args.timeout,
+        console: output.clone(),
+        tracer: tracer.clone().map(|tracer| tracer as _),
+        ..Config::default()
+    });
+    let handle = running.get_or_init(|| system.handle()).clone();
+    let project = args.files.iter().fold(Project::new(), Project::file);
+    match project.start(&system) {
+        Ok(started) => console::remark(
+            &started.warnings(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()),
+        ),
+        Err(StartError::Input { diagnostics, sources }) => {
+            console::show_diagnostics(&diagnostics, &sources);
+            return Status::BadInput;
+        }
+        Err(StartError::Body(problem)) => return failure(&problem),
+    }
+    console::on_interrupt(move || handle.interrupt());
+    let outcome = system.run();
+    // Freeing the agents one by one would only delay the exit.
+    std::mem::forget(system);
+    if let (Some(path), Some(Err(error))) = (&args.trace, tracer.map(|tracer| tracer.finish())) {
+        return unwritable(path, &error);
+    }
+    match output.finish() {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => return Status::Failed,
+        Err(error) => return failure(&format!("cannot write the output: {error}")),
+        Ok(()) => {}
+    }
+    let status = conclude(&outcome);
+    if args.virtual_time && args.seed.is_none() && status == Status::Violated {
+        console::remark(&format!("`--seed {seed}` repeats this run\n"));
+    }
+    match outcome.ending {
+        Ending::Stopped(code) if code != 0 => std::process::exit(code),
+        _ => status,
+    }
+}
+
+/// Says how the run ended, unless that was plain.
+fn conclude(outcome: &Outcome) -> Status {
+    let mut waiting = Vec::from_iter(&outcome.waiting);
+    waiting.sort_by_key(|(_, wait)| !wait.on_ask);
+    let (heading, status) = match outcome.ending {
+        Ending::TimedOut => ("the time is up", Status::Undecided),
+        Ending::Interrupted => ("the run was interrupted", Status::Undecided),
+        _ if waiting.is_empty() => ("", Status::Done),
+        _ if waiting[0].1.on_ask => {
+            ("nothing more can happen, and a question is unanswered", Status::Violated)
+        }
+        _ => ("nothing more can happen", Status::Done),
+    };
+    if !heading.is_empty() {
+        let mut report = format!("{heading}\n");
+        report.extend(
+            waiting
+                .iter()
+                .take(WAITS_SHOWN)
+                .map(|(agent, wait)| format!("  {agent} waits for {}\n", wait.what)),
+        );
+        if waiting.len() > WAITS_SHOWN {
+            report += &format!("  and {} more intentions wait\n", waiting.len() - WAITS_SHOWN);
+        }
+        console::remark(&report);
+    }
+    match outcome.crashes.first() {
+        Some(crash) => failure(&format!(
+            "agent `{}` crashed, which is a bug in Folkmoot: {}",
+            crash.agent, crash.message
+        )),
+        None => status,
+    }
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Status {
+    failure(&format!("cannot write {}: {error}", path.display()))
+}
+
+fn failure(problem: &str) -> Status {
+    console::remark(&format!("error: {problem}\n"));
     Status::Failed
 }

@@ -1,0 +1,140 @@
+//! Internal actions: the standard library, and how any action is called.
+
+mod call;
+mod collections;
+mod console;
+mod intentions;
+mod knowledge;
+mod lists;
+mod messages;
+mod society;
+mod strings;
+mod terms;
+
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+pub use call::Call;
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use crate::fault::{Fallible, Fault};
+use crate::logic::{Choices, Solver};
+use crate::mind::Mind;
+use crate::platform::guarded;
+use crate::term::{Symbol, Term};
+
+/// No limit on the number of arguments.
+const MANY: usize = usize::MAX;
+
+pub struct Builtin {
+    name: &'static str,
+    arity: RangeInclusive<usize>,
+    run: Run,
+    /// Whether it depends on more than its arguments and the beliefs.
+    looks_outside: bool,
+    /// Whether its arguments are code, whose functions are called only when it runs.
+    takes_formulas: bool,
+    is_step_only: bool,
+}
+
+type Run = fn(&mut Call) -> Fallible<bool>;
+
+const fn pure(name: &'static str, arity: RangeInclusive<usize>, run: Run) -> Builtin {
+    Builtin { name, arity, run, looks_outside: false, takes_formulas: false, is_step_only: false }
+}
+
+const fn stateful(name: &'static str, arity: RangeInclusive<usize>, run: Run) -> Builtin {
+    Builtin { looks_outside: true, ..pure(name, arity, run) }
+}
+
+impl Builtin {
+    const fn on_formulas(self) -> Self {
+        Self { takes_formulas: true, ..self }
+    }
+
+    const fn step_only(self) -> Self {
+        Self { is_step_only: true, ..self }
+    }
+
+    pub fn is_step_only(&self) -> bool {
+        self.is_step_only
+    }
+
+    #[inline]
+    pub fn arity_problem(&self, given: usize) -> Option<String> {
+        if self.arity.contains(&given) {
+            return None;
+        }
+        let expected = match (*self.arity.start(), *self.arity.end()) {
+            (1, 1) => "1 argument".into(),
+            (least, most) if least == most => format!("{least} arguments"),
+            (least, MANY) => format!("{least} or more arguments"),
+            (least, most) => format!("{least} to {most} arguments"),
+        };
+        Some(format!("`{}` takes {expected}, not {given}", self.name))
+    }
+}
+
+fn all() -> impl Iterator<Item = &'static Builtin> {
+    let groups = [
+        collections::ACTIONS,
+        console::ACTIONS,
+        intentions::ACTIONS,
+        knowledge::ACTIONS,
+        lists::ACTIONS,
+        messages::ACTIONS,
+        society::ACTIONS,
+        strings::ACTIONS,
+        terms::ACTIONS,
+    ];
+    groups.into_iter().flatten()
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    all().map(|builtin| builtin.name)
+}
+
+pub fn builtin(name: Symbol) -> Option<&'static Builtin> {
+    static BY_NAME: LazyLock<HashMap<&str, &Builtin>> = LazyLock::new(|| names().zip(all()).collect());
+    let name = name.text();
+    BY_NAME.get(name.strip_prefix("jason.stdlib").unwrap_or(&name)).copied()
+}
+
+impl Mind<'_> {
+    /// Calls an action. Returns whether it succeeded, and its solutions if it has several.
+    #[inline]
+    pub(crate) fn perform(
+        &mut self,
+        solver: &mut Solver,
+        builtin: Option<&Builtin>,
+        (action, base): (&Term, u32),
+        is_step: bool,
+    ) -> Fallible<(bool, Option<Choices>)> {
+        let mut arguments: SmallVec<[Term; 5]> = SmallVec::new();
+        for argument in action.arguments() {
+            arguments.push(match builtin {
+                Some(builtin) if builtin.takes_formulas => solver.bindings.resolve_formula(argument, base)?,
+                _ => self.instantiate(solver, argument, base)?,
+            });
+        }
+        solver.looked_outside |= builtin.is_none_or(|builtin| builtin.looks_outside);
+        let name = action.functor().unwrap_or(Symbol::NONE);
+        let mind = Mind { me: self.me, context: self.context.reborrow() };
+        let mut call = Call { mind, solver, name, arguments: &arguments, choices: None };
+        let succeeded = match builtin {
+            Some(builtin) if let Some(problem) = builtin.arity_problem(arguments.len()) => {
+                Err(Fault::wrong_arguments(problem))
+            }
+            Some(builtin) if builtin.is_step_only && !is_step => {
+                Err(call.unfit("can only be a step of a plan"))
+            }
+            Some(builtin) => (builtin.run)(&mut call),
+            None => match call.mind.me.platform.actions.get(&name).cloned() {
+                Some(action) => guarded(&name.text(), || action(&mut call)),
+                None => Err(Fault::new("ia_failed", format!("there is no internal action `{name}`"))),
+            },
+        };
+        Ok((succeeded?, call.choices))
+    }
+}
