@@ -51,6 +51,10 @@ pub(super) struct Temporaries {
 }
 
 impl Temporaries {
+    fn is_shared(&self, expr: Expr) -> bool {
+        self.uses.get(&expr).is_some_and(|&uses| uses > 1)
+    }
+
     /// All that the block computes.
     pub fn expressions(&self) -> impl Iterator<Item = Expr> {
         self.uses.keys().copied()
@@ -80,6 +84,12 @@ impl Writer<'_> {
             Node::Unary(Unary::Not, inner) if !temporaries.names.contains_key(&root) => {
                 self.expression(inner, temporaries)
             }
+            Node::Constant(value) => (value == 0).to_string(),
+            _ if let Some((operator, operands)) = self.comparison_in(root, true)
+                && !temporaries.is_shared(root) =>
+            {
+                comparison(operator, &operands.map(|operand| self.piece(operand, temporaries))).0
+            }
             _ => format!("!{}", self.piece(root, temporaries).at(Precedence::Operand)),
         }
     }
@@ -97,7 +107,7 @@ impl Writer<'_> {
             } else {
                 let parts = done.split_off(done.len() - operands.len());
                 let mut piece = self.compose(expr, &parts);
-                let shared = temporaries.uses.get(&expr).is_some_and(|&uses| uses > 1);
+                let shared = temporaries.is_shared(expr);
                 if !exprs.node(expr).operands().is_empty()
                     && (shared || expr != root && piece.0.len() > LONGEST_PIECE)
                 {
@@ -112,15 +122,11 @@ impl Writer<'_> {
         done.pop().expect("the root is written last")
     }
 
-    /// A negated comparison is written as one operator, over the comparison's operands.
-    fn comparison_in(&self, expr: Expr) -> Option<(&'static str, [Expr; 2])> {
+    /// The expression, or its negation, as one comparison.
+    fn comparison_in(&self, inner: Expr, negated: bool) -> Option<(&'static str, [Expr; 2])> {
         let exprs = &self.model.exprs;
-        let (negated, inner) = if let Node::Unary(Unary::Not, inner) = *exprs.node(expr) {
-            (true, inner)
-        } else {
-            (false, expr)
-        };
         match *exprs.node(inner) {
+            Node::Unary(Unary::Not, inner) => self.comparison_in(inner, !negated),
             Node::Binary(Binary::Eq, a, b) => Some((if negated { "!=" } else { "==" }, [a, b])),
             Node::Binary(Binary::Lt, a, b) if exprs.value(a).is_some() => {
                 Some((if negated { "<=" } else { ">" }, [b, a]))
@@ -131,17 +137,14 @@ impl Writer<'_> {
     }
 
     fn operands(&self, expr: Expr) -> Vec<Expr> {
-        self.comparison_in(expr)
+        self.comparison_in(expr, false)
             .map_or_else(|| self.model.exprs.node(expr).operands().to_vec(), |(_, pair)| pair.to_vec())
     }
 
     fn compose(&mut self, expr: Expr, parts: &[Piece]) -> Piece {
         use Precedence::*;
-        if let Some((operator, _)) = self.comparison_in(expr) {
-            // A negation beside a comparison is bracketed, or compilers warn of it.
-            let [a, b] = [&parts[0], &parts[1]]
-                .map(|part| if part.0.starts_with('!') { format!("({})", part.0) } else { part.at(Sum) });
-            return Piece(format!("{a} {operator} {b}"), Comparison);
+        if let Some((operator, _)) = self.comparison_in(expr, false) {
+            return comparison(operator, parts);
         }
         let exprs = &self.model.exprs;
         let text = match exprs.node(expr) {
@@ -214,6 +217,13 @@ impl Writer<'_> {
         self.helpers.insert(definition);
         Piece(format!("{name}({}, {})", a.0, b.0), Operand)
     }
+}
+
+fn comparison(operator: &str, parts: &[Piece]) -> Piece {
+    // A negation beside a comparison is bracketed, or compilers warn of it.
+    let [a, b] = [&parts[0], &parts[1]]
+        .map(|part| if part.0.starts_with('!') { format!("({})", part.0) } else { part.at(Precedence::Sum) });
+    Piece(format!("{a} {operator} {b}"), Precedence::Comparison)
 }
 
 pub(super) fn constant(value: i32) -> String {

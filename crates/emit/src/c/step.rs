@@ -98,9 +98,9 @@ impl Writer<'_> {
         let place = command.span.map(|span| (self.sources.cite(span), self.sources.location(span).line));
         let (cited, line) =
             place.map(|(cited, line)| (format!(" ({cited})"), format!("line {line}"))).unwrap_or_default();
-        let title = format!("{} {}", group.name, command.name);
-        let name = self.identifiers.fresh(&format!("fm do {title} {line}"));
-        self.code.function(&format!("{}{cited}", title.trim_end()), format!("static bool {name}(void)"));
+        let title = if command.name.is_empty() { &group.name } else { &command.name };
+        let name = self.identifiers.fresh(&format!("fm do {} {line}", group.name));
+        self.code.function(&format!("{title}{cited}"), format!("static bool {name}(void)"));
 
         let guards = self.guards(group, command);
         let faults = command.hazards.iter().filter(|hazard| hazard.stops()).map(|hazard| hazard.condition);

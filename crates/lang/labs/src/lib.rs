@@ -12,6 +12,7 @@ mod print;
 mod program;
 mod questions;
 mod resolve;
+mod starvation;
 mod syntax;
 
 use folkmoot_model::Model;
@@ -83,7 +84,7 @@ pub fn load(
         findings.diagnostics.push(error.at(span).hint(hint));
     }
     passed(findings.diagnostics, diagnostics)?;
-    Some(lowering.finish())
+    Some(lowering.finish(sources))
 }
 
 /// Hands on what a pass found, and gives `None` if that includes an error.

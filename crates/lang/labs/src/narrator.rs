@@ -3,14 +3,20 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{Result, Write};
-use std::ops::ControlFlow;
 
-use folkmoot_model::{Expr, Interpreter, Model, Move, PlayerId, Property, Quantifier, Step, Trace, VarId};
+use folkmoot_model::{Expr, Interpreter, Model, Property, Quantifier, Step, Trace, VarId};
 use folkmoot_report::{Narrator, Story};
 use folkmoot_source::{Sources, Span};
 
 use crate::lower::{Cell, Layout, Message};
+use crate::print::quote;
 use crate::program::{Program, StepPlace};
+use crate::starvation;
+
+const STUCK: &str = "The run gets stuck short of the goal. SLiVER excuses such runs, and so does \
+    `--excuse-dead-ends` for a LAbS property.";
+const STARVED: &str =
+    "The scheduler starves the coalition: it wins just by never letting it move. Try `--fair`.";
 
 /// What one command of the model does, in the swarm's terms.
 pub(crate) enum StepStory {
@@ -46,7 +52,6 @@ struct Shown {
 
 struct Agent {
     name: String,
-    player: PlayerId,
     point: VarId,
 }
 
@@ -72,11 +77,7 @@ impl SwarmNarrator {
                 }));
             }
         }
-        let agents = layout.agents.iter().map(|agent| Agent {
-            name: agent.name.clone(),
-            player: agent.player,
-            point: agent.point,
-        });
+        let agents = layout.agents.iter().map(|agent| Agent { name: agent.name.clone(), point: agent.point });
         let tuples = (0..program.tuples.len()).map(|tuple| program.tuple_name(tuple)).collect();
         Self { shown, agents: agents.collect(), tuples, turn: layout.turn, stories }
     }
@@ -88,22 +89,6 @@ impl SwarmNarrator {
     fn place<'s>(&self, action: &'s ActionStory, state: &[i32]) -> Option<&'s StepPlace> {
         let point = state[self.agents[action.actor as usize].point.index()];
         action.places.iter().find(|(from, _)| *from == point).map(|(_, place)| place)
-    }
-
-    /// Whether the trace goes on for ever without a move by the coalition, although it has one to make.
-    fn starves(&self, model: &Model, coalition: &[PlayerId], trace: &Trace) -> bool {
-        let Some(start) = trace.loops_to else { return false };
-        let is_member =
-            |group: usize| self.agents.get(group).is_some_and(|agent| coalition.contains(&agent.player));
-        let interpreter = Interpreter::new(model);
-        let could_move = |state: &[i32]| {
-            let visit = |by: &Move| {
-                if is_member(by.group) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            };
-            interpreter.each_move(state, visit).is_break()
-        };
-        let cycle = &trace.steps[start..];
-        cycle.iter().all(|step| !is_member(step.by.group)) && cycle.iter().any(|step| could_move(&step.to))
     }
 }
 
@@ -122,19 +107,17 @@ impl Narrator for SwarmNarrator {
         trace: Option<&Trace>,
     ) -> Option<String> {
         let (trace, temporal) = (trace.filter(|_| !holds)?, model.temporal_claim(property.formula.claim)?);
-        let enforced = (temporal.quantifier == Quantifier::Enforce) != property.formula.negated;
-        let against_scheduler =
-            enforced && model.scheduler.is_some_and(|scheduler| !temporal.is_member(scheduler));
-        if against_scheduler && self.turn.is_none() && self.starves(model, &temporal.coalition, trace) {
-            return Some(
-                "The scheduler only starves the coalition here: it never lets it move again. Try `--fair`."
-                    .into(),
-            );
+        let awaits_goal = temporal.quantifier == Quantifier::Enforce && !property.formula.negated;
+        if !awaits_goal || model.scheduler.is_some_and(|scheduler| temporal.is_member(scheduler)) {
+            return None;
         }
-        let inevitable = against_scheduler && temporal.coalition.is_empty() && !property.formula.negated;
-        (inevitable && trace.ends_in_dead_end).then(|| {
-            "The run gets stuck short of the goal. SLiVER excuses such runs, and so does `--excuse-dead-ends` for a LAbS property.".into()
-        })
+        let remark = if temporal.coalition.is_empty() {
+            trace.ends_in_dead_end.then_some(STUCK)
+        } else {
+            (self.turn.is_none() && starvation::is_possible(model, temporal, &trace.initial))
+                .then_some(STARVED)
+        };
+        remark.map(String::from)
     }
 }
 
@@ -208,7 +191,7 @@ impl Telling<'_> {
                     .command(self.model)
                     .span
                     .into_iter()
-                    .try_for_each(|link| self.cite(sending.sender, "sends where ", link))?;
+                    .try_for_each(|link| self.cite(sending.sender, "sends, with link = ", link))?;
                 std::slice::from_ref(sending)
             }
             StepStory::Action(action) => {
@@ -245,15 +228,9 @@ impl Telling<'_> {
         Ok(())
     }
 
-    /// A comment that quotes the start of a piece of source.
     fn cite(&mut self, agent: i32, verb: &str, span: Span) -> Result {
-        const LONGEST: usize = 70;
-        let code = self.sources.excerpt(span).lines().map(|line| line.split('#').next().unwrap_or(line));
-        let words = code.flat_map(str::split_whitespace).flat_map(|word| " ".chars().chain(word.chars()));
-        let mut text = words.skip(1);
-        let start: String = text.by_ref().take(LONGEST).collect();
-        let more = if text.next().is_some() { " ..." } else { "" };
-        writeln!(self.out, "# {}: {} {verb}{start}{more}", self.sources.cite(span), self.narrator.name(agent))
+        let (place, agent) = (self.sources.cite(span), self.narrator.name(agent));
+        writeln!(self.out, "# {place}: {agent} {verb}{}", quote(self.sources, span))
     }
 
     fn dead_end(&mut self, state: &[i32]) -> Result {

@@ -2,6 +2,8 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use folkmoot_source::{Sources, Span};
+
 use crate::syntax::{Expr, ExprKind, Modality, Operator, Pattern, Property, Quantifier, Unary};
 
 impl Display for Expr {
@@ -70,6 +72,16 @@ impl Display for Property<Expr> {
         }?;
         write!(out, " {}", self.predicate)
     }
+}
+
+/// The start of a piece of source, on one line and without its comments.
+pub(crate) fn quote(sources: &Sources, span: Span) -> String {
+    const LONGEST: usize = 70;
+    let code = sources.excerpt(span).lines().map(|line| line.split('#').next().unwrap_or(line));
+    let mut text =
+        code.flat_map(str::split_whitespace).flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let start: String = text.by_ref().take(LONGEST).collect();
+    if text.next().is_some() { start + " ..." } else { start }
 }
 
 fn bracketed(expr: &Expr) -> String {

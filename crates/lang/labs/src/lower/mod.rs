@@ -14,7 +14,7 @@ mod size;
 mod storage;
 
 use folkmoot_model::{Command, Expr, Hazard, Model};
-use folkmoot_source::{Diagnostic, Span};
+use folkmoot_source::{Diagnostic, Sources, Span};
 
 use crate::narrator::{Sending, StepStory, SwarmNarrator};
 use crate::program::{Program, Term};
@@ -68,7 +68,13 @@ impl<'p> Lowering<'p> {
         Ok(lowering)
     }
 
-    pub fn finish(self) -> Swarm {
+    pub fn finish(mut self, sources: &Sources) -> Swarm {
+        for group in self.model.groups.iter_mut().filter(|group| group.owner.is_some()) {
+            for command in &mut group.commands {
+                let source = command.span.map(|span| crate::print::quote(sources, span));
+                command.name = format!("{}: {}", group.name, source.unwrap_or_default());
+            }
+        }
         Swarm { narrator: SwarmNarrator::new(self.program, &self.layout, self.stories), model: self.model }
     }
 

@@ -5,7 +5,7 @@ use folkmoot_source::{Diagnostic, Parsed, Span};
 use super::expression::{is_infix, starts_expression};
 use super::{BRACES, PARENS, Parser};
 use crate::lexer::Kind;
-use crate::syntax::{Definition, Process, Sort, Statement};
+use crate::syntax::{Definition, ExprKind, Process, Sort, Statement};
 
 fn arrow(kind: Kind) -> Option<Sort> {
     match kind {
@@ -122,6 +122,13 @@ impl Parser<'_> {
 
     fn guarded(&mut self) -> Parsed<Process> {
         let guard = self.expression()?;
+        if matches!(guard.kind, ExprKind::Reference(_, Some(_))) && arrow(self.cursor.peek()).is_some() {
+            let error =
+                Diagnostic::error("syntax", "an agent can write only its own variables").at(guard.span);
+            return Err(self
+                .cursor
+                .fail(error.hint("share the value through the environment or a stigmergy")));
+        }
         if !matches!(self.cursor.peek(), Kind::Guard | Kind::Optional) {
             let error = self.cursor.unexpected("`->` or `=>`").label(guard.span, "this is read as a guard");
             let error =
