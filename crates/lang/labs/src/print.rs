@@ -10,6 +10,7 @@ impl Display for Expr {
     fn fmt(&self, out: &mut Formatter) -> Result {
         match &self.kind {
             ExprKind::Number(value) => write!(out, "{value}"),
+            ExprKind::Truth(truth) => write!(out, "{truth}"),
             ExprKind::Extern(name) => write!(out, "_{}", name.text),
             ExprKind::Reference(place, owner) => {
                 write!(out, "{}", place.name.text)?;

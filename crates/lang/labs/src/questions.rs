@@ -72,8 +72,11 @@ pub(crate) fn gather<'p>(
         let text = sources.text(file);
         if !parser::is_property(file, text) {
             asked.push(Question::Atl(file));
-        } else if let Some(written) = parser::parse_property(file, text, &mut findings.diagnostics) {
-            asked.push(Question::Given(Box::new(resolve::property(program, findings, &written))));
+        } else if let Some((name, written)) = parser::parse_property(file, text, &mut findings.diagnostics) {
+            asked.push(Question::Given(Box::new(NamedProperty {
+                name,
+                ..resolve::property(program, findings, &written)
+            })));
         }
     }
     asked

@@ -147,6 +147,7 @@ pub(crate) struct Expr {
 #[derive(Debug)]
 pub(crate) enum ExprKind {
     Number(i32),
+    Truth(bool),
     Extern(Name),
     /// A variable, a bound name, `id` or `self`, and whose it is.
     Reference(Place, Option<Box<Expr>>),

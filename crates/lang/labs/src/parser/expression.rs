@@ -132,7 +132,7 @@ impl Parser<'_> {
         let kind = match self.cursor.peek() {
             Kind::OpenParen => return self.enclosed(PARENS, Self::expression),
             Kind::Number => self.number()?,
-            Kind::True | Kind::False => ExprKind::Number((self.cursor.bump().kind == Kind::True).into()),
+            Kind::True | Kind::False => ExprKind::Truth(self.cursor.bump().kind == Kind::True),
             Kind::Extern => {
                 let name = self.take_name();
                 self.extern_uses.push(name.clone());

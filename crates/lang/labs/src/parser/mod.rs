@@ -33,8 +33,8 @@ pub(crate) fn parse_property(
     file: FileId,
     text: &str,
     diagnostics: &mut Diagnostics,
-) -> Option<Property<Expr>> {
-    Parser::new(Cursor::new(file, text)).whole(Parser::property, diagnostics)
+) -> Option<(Option<Name>, Property<Expr>)> {
+    Parser::new(Cursor::new(file, text)).whole(Parser::lone_property, diagnostics)
 }
 
 struct Parser<'s> {

@@ -24,11 +24,17 @@ impl Parser<'_> {
         Ok((self.heading()?, self.property()?))
     }
 
-    /// Whether a modality comes next, or a word that can only be a misspelt one.
+    /// A property outside a `check` section, where its name may be left out.
+    pub(super) fn lone_property(&mut self) -> Parsed<(Option<Name>, Property<Expr>)> {
+        let name = self.at_definition().then(|| self.heading()).transpose()?;
+        Ok((name, self.property()?))
+    }
+
+    /// Whether a property's name or a modality comes next, or a word that can only be a misspelt one.
     pub(super) fn at_property(&self) -> bool {
         let word = self.cursor.text(self.cursor.span());
         let prefix = self.cursor.at(Kind::Variable) && word != "let" && self.at_prefix(word);
-        prefix && (self.kind(1) != Kind::Minus || MODALITIES.contains(&word))
+        self.at_definition() || prefix && (self.kind(1) != Kind::Minus || MODALITIES.contains(&word))
     }
 
     pub(super) fn property(&mut self) -> Parsed<Property<Expr>> {

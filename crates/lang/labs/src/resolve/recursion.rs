@@ -143,7 +143,7 @@ fn may_recur(argument: &Expr, parameters: &[Name]) -> bool {
 
 fn is_constant(expr: &Expr) -> bool {
     match &expr.kind {
-        ExprKind::Number(_) | ExprKind::Extern(_) => true,
+        ExprKind::Number(_) | ExprKind::Truth(_) | ExprKind::Extern(_) => true,
         ExprKind::Reference(place, None) => place.name.text == "id" && place.subscripts.is_empty(),
         ExprKind::Unary(_, operand) => is_constant(operand),
         ExprKind::Chain(first, rest) => {

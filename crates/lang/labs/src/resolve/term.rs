@@ -128,6 +128,7 @@ impl<'a> Scope<'a> {
         }
         match &expr.kind {
             ExprKind::Number(value) => Term::Number(*value),
+            ExprKind::Truth(truth) => Term::Number((*truth).into()),
             ExprKind::Extern(name) => match self.program.externs.get(&name.text) {
                 Some(&value) => Term::Number(value),
                 None => self.fail(missing_extern(&name.text, &format!("{}=3", name.text)).at(name.span)),

@@ -118,6 +118,12 @@ fn atl_connectives_join_predicates_that_each_hold_or_not() {
 }
 
 #[test]
+fn a_property_given_apart_may_have_a_name() {
+    let model = solo("x: 0", "Nil").model(&["Safe = always true"]);
+    assert_eq!([&model.properties[0].name, &model.properties[0].text], ["Safe", "always true"]);
+}
+
+#[test]
 fn a_property_is_echoed_fully_bracketed() {
     let model = solo("x: 0", "Nil").model(&["always forall A a, !x of a = 1 + 2 * 3 and -min(a, 1) < 0"]);
     assert_eq!(
