@@ -1,1 +1,34 @@
-//! BSPL protocols for Folkmoot.
+//! BSPL protocols: reading them, the rule for enacting them, and their lowering to the model.
+//!
+//! [`read`] takes any of the three surface forms to checked [`Protocol`]s with their references expanded.
+//! A [`Lowered`] is one of them as a model, with the questions asked of it.
+
+mod enactment;
+mod lexer;
+mod lower;
+mod parser;
+mod protocol;
+mod resolve;
+mod story;
+mod syntax;
+mod viability;
+
+use std::path::Path;
+
+pub use enactment::{Enactment, Event};
+use folkmoot_source::{Diagnostics, FileId, Sources};
+pub use lower::{Lowered, Quality, Search};
+pub use protocol::{Argument, Duty, Message, Parameter, Part, Protocol, Role};
+pub use story::Storyteller;
+pub use syntax::{Adornment, Dialect};
+pub use viability::Demand;
+
+/// Every protocol of a file, in the order written. It gives `None` exactly when it reports an error.
+pub fn read(sources: &Sources, file: FileId, diagnostics: &mut Diagnostics) -> Option<Vec<Protocol>> {
+    let stem = Path::new(sources.name(file)).file_stem().unwrap_or_default().to_string_lossy();
+    let (syntax, mut found) = parser::parse(file, sources.text(file), &stem);
+    let protocols = if found.has_errors() { None } else { resolve::resolve(&syntax, &mut found) };
+    found.sort();
+    diagnostics.extend(found);
+    protocols
+}
