@@ -3,6 +3,7 @@
 //! [`read`] takes any of the three surface forms to checked [`Protocol`]s with their references expanded.
 //! A [`Lowered`] is one of them as a model, with the questions asked of it.
 
+mod chart;
 mod enactment;
 mod lexer;
 mod lower;
@@ -15,6 +16,7 @@ mod viability;
 
 use std::path::Path;
 
+pub use chart::flow_chart;
 pub use enactment::{Enactment, Event};
 use folkmoot_source::{Diagnostics, FileId, Sources};
 pub use lower::{Lowered, Quality, Search};
