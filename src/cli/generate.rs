@@ -1,5 +1,7 @@
 //! `folkmoot gen`: programs written from a model.
 
+mod sarl;
+
 use std::path::{Path, PathBuf};
 
 use folkmoot::check::{self, Control, Unanswered};
@@ -14,6 +16,8 @@ use super::{Status, console};
 pub enum Target {
     /// One sequential C program, for checkers such as CBMC
     C(CArgs),
+    /// A Maven project with SARL agents for BSPL protocols
+    Sarl(sarl::Args),
 }
 
 #[derive(clap::Args)]
@@ -45,7 +49,14 @@ pub struct CDialect {
     include: Vec<PathBuf>,
 }
 
-pub fn run(Target::C(args): Target) -> Status {
+pub fn run(target: Target) -> Status {
+    match target {
+        Target::C(args) => run_c(args),
+        Target::Sarl(args) => sarl::run(args),
+    }
+}
+
+fn run_c(args: CArgs) -> Status {
     let (settings, files) = args.operands.split();
     let questions =
         Questions { steps: Some(args.steps).filter(|&steps| steps > 0), ..args.asked.questions(files) };

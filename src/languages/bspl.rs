@@ -20,24 +20,33 @@ pub struct Options {
     pub refined: Option<String>,
 }
 
-/// The protocols of a file: all of them, or the one that is named.
-pub fn read(
+/// All the protocols of a file, or the one that is named.
+pub fn named<'p>(
+    protocols: &'p [Protocol],
+    name: Option<&str>,
+    file: &str,
+) -> Result<&'p [Protocol], Diagnostic> {
+    let Some(name) = name else { return Ok(protocols) };
+    protocols.iter().find(|protocol| protocol.name == name).map(std::slice::from_ref).ok_or_else(|| {
+        Diagnostic::error("unknown-name", format!("{file} has no protocol `{name}`"))
+            .hint(format!("it has {}", names(protocols)))
+    })
+}
+
+fn read(
     sources: &Sources,
     file: FileId,
     name: Option<&str>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<Protocol>> {
-    let mut protocols = folkmoot_bspl::read(sources, file, diagnostics)?;
-    let Some(name) = name else { return Some(protocols) };
-    let Some(at) = protocols.iter().position(|protocol| protocol.name == name) else {
-        let error = Diagnostic::error("unknown-name", format!("{} has no protocol `{name}`", sources.name(file)));
-        diagnostics.push(error.hint(format!("it has {}", names(&protocols))));
-        return None;
-    };
-    Some(vec![protocols.swap_remove(at)])
+    let protocols = folkmoot_bspl::read(sources, file, diagnostics)?;
+    named(&protocols, name, sources.name(file))
+        .map(<[_]>::to_vec)
+        .map_err(|error| diagnostics.push(error))
+        .ok()
 }
 
-pub fn subject(Lowered { model, storyteller }: Lowered) -> Subject {
+fn subject(Lowered { model, storyteller }: Lowered) -> Subject {
     Subject { name: Some(storyteller.protocol.name.clone()), model, narrator: Box::new(Teller(storyteller)) }
 }
 
@@ -50,14 +59,16 @@ pub(super) fn load(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<S
         diagnostics.push(Diagnostic::error("option", "--refined needs --refines FILE"));
     }
     let protocols = read(sources, input.file, settings.bspl.protocol.as_deref(), diagnostics)?;
-    let mut qualities: Vec<_> = questions.named.iter().filter_map(|name| quality(name, diagnostics)).collect();
+    let mut qualities: Vec<_> =
+        questions.named.iter().filter_map(|name| quality(name, diagnostics)).collect();
     let asks_more = !input.formulas.is_empty() || input.refines.is_some();
     let is_default = questions.own_by_default && questions.named.is_empty() && !asks_more;
     if is_default {
         qualities = Quality::USUAL.into();
     }
     // The steps of a reduced model are not the protocol's.
-    let search = if questions.steps.is_some() || questions.simulated { Search::Full } else { Search::Reduced };
+    let search =
+        if questions.steps.is_some() || questions.simulated { Search::Full } else { Search::Reduced };
 
     let mut models = Vec::new();
     if asks_more {
@@ -99,7 +110,7 @@ fn names(protocols: &[Protocol]) -> String {
 }
 
 /// The only protocol, or the only one that no other refers to.
-pub fn the_one<'p>(
+fn the_one<'p>(
     protocols: &'p [Protocol],
     file: &str,
     option: &str,
@@ -114,7 +125,12 @@ pub fn the_one<'p>(
     None
 }
 
-fn refinement(input: &Input, protocol: &Protocol, file: FileId, diagnostics: &mut Diagnostics) -> Option<Lowered> {
+fn refinement(
+    input: &Input,
+    protocol: &Protocol,
+    file: FileId,
+    diagnostics: &mut Diagnostics,
+) -> Option<Lowered> {
     let sources = input.sources;
     let is_same = sources.text(file) == sources.text(input.file);
     let file = if is_same { input.file } else { file };
@@ -130,7 +146,8 @@ fn refinement(input: &Input, protocol: &Protocol, file: FileId, diagnostics: &mu
 fn dead_messages(protocol: &Protocol, lowered: &Lowered) -> Vec<Diagnostic> {
     const MOST_RUNS: u64 = 16;
     const MOST_BYTES: usize = 64 << 20;
-    let (mut suspects, mut simulator) = (Vec::from_iter(0..protocol.messages.len()), Simulator::new(&lowered.model));
+    let (mut suspects, mut simulator) =
+        (Vec::from_iter(0..protocol.messages.len()), Simulator::new(&lowered.model));
     for number in 0..MOST_RUNS {
         let run = simulator.run(0, number, usize::MAX);
         let (enactment, before) = (lowered.storyteller.enactment(&run.trace, None), suspects.len());
@@ -142,14 +159,18 @@ fn dead_messages(protocol: &Protocol, lowered: &Lowered) -> Vec<Diagnostic> {
         }
     }
     let model = Lowered::dead_messages(protocol, &suspects, Search::Reduced).model;
-    let options = folkmoot_check::Options { engine: Engine::Explicit, memory: MOST_BYTES, ..Default::default() };
-    let outcomes = folkmoot_check::check(&model, &options, &Control::default(), &mut Diagnostics::new(), |_| {});
+    let options =
+        folkmoot_check::Options { engine: Engine::Explicit, memory: MOST_BYTES, ..Default::default() };
+    let outcomes =
+        folkmoot_check::check(&model, &options, &Control::default(), &mut Diagnostics::new(), |_| {});
     let warning = |(message, outcome): (usize, folkmoot_model::Outcome)| {
         let (message, name) = (&protocol.messages[message], &protocol.name);
         let text = match outcome.verdict {
             Verdict::Violated => return None,
             Verdict::Holds => format!("no enactment of `{name}` can send `{}`", message.name),
-            Verdict::Unknown(_) => format!("a short search found no enactment of `{name}` that sends `{}`", message.name),
+            Verdict::Unknown(_) => {
+                format!("a short search found no enactment of `{name}` that sends `{}`", message.name)
+            }
         };
         Some(Diagnostic::warning("dead-message", text).at(message.span))
     };
@@ -162,7 +183,7 @@ struct Teller(Storyteller);
 const LINES_AT_EACH_END: usize = 12;
 
 impl Narrator for Teller {
-    fn tell(&self, model: &Model, _: &Sources, trace: &Trace, story: Story) -> String {
+    fn tell(&self, _: &Model, _: &Sources, trace: &Trace, story: Story) -> String {
         let property = match story {
             Story::Counterexample(property) | Story::Witness(property) => Some(property),
             Story::Fault | Story::Run { .. } => None,
@@ -172,7 +193,7 @@ impl Narrator for Teller {
         if property.is_some() && omitted.len() > 1 {
             lines.splice(omitted.clone(), [format!("... {} more, which --json shows", omitted.len())]);
         }
-        let mut ending = property.map(|property| self.0.moral(model, property, trace)).unwrap_or_default();
+        let mut ending = property.map(|property| self.0.moral(property, trace)).unwrap_or_default();
         if trace.ends_in_dead_end && self.0.quality(property).is_none() {
             ending.push("nothing more happens".into());
         }
@@ -180,7 +201,11 @@ impl Narrator for Teller {
         if let Story::Run { number, sightings } = story {
             heading = format!("run {number}\n");
             ending.extend(sightings.iter().map(|seen| {
-                format!("this run {} {}", if seen.satisfied { "satisfies" } else { "violates" }, seen.property.name)
+                format!(
+                    "this run {} {}",
+                    if seen.satisfied { "satisfies" } else { "violates" },
+                    seen.property.name
+                )
             }));
         }
         let lines = lines.iter().map(|line| format!("    {line}\n"));
@@ -192,7 +217,13 @@ impl Narrator for Teller {
         Some(Diagram { boxes, arrows })
     }
 
-    fn remark(&self, model: &Model, property: &Property, holds: bool, trace: Option<&Trace>) -> Option<String> {
+    fn remark(
+        &self,
+        model: &Model,
+        property: &Property,
+        holds: bool,
+        trace: Option<&Trace>,
+    ) -> Option<String> {
         if holds { None } else { self.0.summary(model, property, trace) }
     }
 }

@@ -1,3 +1,4 @@
 //! Programs generated from Folkmoot models.
 
 pub mod c;
+pub mod sarl;

@@ -20,7 +20,9 @@ pub fn flow_chart(protocol: &Protocol) -> (Vec<Node>, Vec<Arrow>) {
         let mut text = format!("{}: {}", protocol.route(index), message.name);
         for adornment in [Adornment::In, Adornment::Nil, Adornment::Out] {
             let parameters: Vec<_> = message.adorned(adornment).collect();
-            text.extend((!parameters.is_empty()).then(|| format!("\n{} {}", adornment.word(), names(&parameters))));
+            text.extend(
+                (!parameters.is_empty()).then(|| format!("\n{} {}", adornment.word(), names(&parameters))),
+            );
         }
         message.adorned(Adornment::Out).for_each(|parameter| binders[parameter].push(index));
         boxes.push((text, protocol.with_duty(Duty::Output).any(|output| message.binds(output))));
@@ -34,13 +36,21 @@ pub fn flow_chart(protocol: &Protocol) -> (Vec<Node>, Vec<Arrow>) {
     for (index, message) in protocol.messages.iter().enumerate() {
         let presupposes = |later: usize, earlier: usize| {
             let needs = |&binder: &usize| {
-                protocol.messages.get(binder).is_some_and(|binder| binder.adorned(Adornment::In).any(|at| at == earlier))
+                protocol
+                    .messages
+                    .get(binder)
+                    .is_some_and(|binder| binder.adorned(Adornment::In).any(|at| at == earlier))
             };
             !binders[later].is_empty() && binders[later].iter().all(needs)
         };
         for needed in message.adorned(Adornment::In) {
-            if !message.adorned(Adornment::In).any(|other| presupposes(other, needed) && !presupposes(needed, other)) {
-                binders[needed].iter().for_each(|&binder| arrows.entry((binder, index)).or_default().push(needed));
+            if !message
+                .adorned(Adornment::In)
+                .any(|other| presupposes(other, needed) && !presupposes(needed, other))
+            {
+                binders[needed]
+                    .iter()
+                    .for_each(|&binder| arrows.entry((binder, index)).or_default().push(needed));
             }
         }
     }

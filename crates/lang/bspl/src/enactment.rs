@@ -5,9 +5,14 @@ use crate::{Demand, Duty, Protocol};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Event {
     Send(usize),
-    Receive { message: usize, role: usize },
+    Receive {
+        message: usize,
+        role: usize,
+    },
     /// The environment's one message, with all the protocol's inputs, reaches a role.
-    Inputs { role: usize },
+    Inputs {
+        role: usize,
+    },
 }
 
 impl Protocol {
@@ -97,7 +102,8 @@ impl<'p> Enactment<'p> {
             let before = apart.len();
             apart.retain(|event| {
                 let carried = event.carried(protocol);
-                let is_linked = event.belongs_to(protocol, keys) || carried.iter().any(|&shared| known[shared]);
+                let is_linked =
+                    event.belongs_to(protocol, keys) || carried.iter().any(|&shared| known[shared]);
                 carried.iter().for_each(|&parameter| known[parameter] |= is_linked);
                 !is_linked
             });
@@ -131,7 +137,8 @@ impl<'p> Enactment<'p> {
         let messages = &self.protocol.messages;
         (0..self.protocol.parameters.len()).find_map(|parameter| {
             self.sources(parameter).find_map(|first| {
-                let second = self.sources(parameter).find(|&other| messages[first].can_clash_with(&messages[other]));
+                let second =
+                    self.sources(parameter).find(|&other| messages[first].can_clash_with(&messages[other]));
                 Some((parameter, [first, second?]))
             })
         })
@@ -143,9 +150,12 @@ impl<'p> Enactment<'p> {
             range.any(|message| test(&self.protocol.messages[message]) && self.has_sent(message))
         };
         self.protocol.parts.iter().enumerate().find_map(|(index, part)| {
-            let is_named = |&parameter: &usize| any_sent(part.messages.clone(), &|sent| sent.mentions(parameter));
-            let is_unbound = |&&output: &&usize| !any_sent(part.whole_messages.clone(), &|sent| sent.binds(output));
-            let is_enacted = any_sent(part.messages.clone(), &|_| true) && part.parameters.iter().all(is_named);
+            let is_named =
+                |&parameter: &usize| any_sent(part.messages.clone(), &|sent| sent.mentions(parameter));
+            let is_unbound =
+                |&&output: &&usize| !any_sent(part.whole_messages.clone(), &|sent| sent.binds(output));
+            let is_enacted =
+                any_sent(part.messages.clone(), &|_| true) && part.parameters.iter().all(is_named);
             Some((index, *part.whole_outputs.iter().find(|output| is_enacted && is_unbound(output))?))
         })
     }

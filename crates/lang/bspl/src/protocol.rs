@@ -144,7 +144,8 @@ impl Protocol {
     /// `Buyer -> Seller, Shipper`.
     pub fn route(&self, message: usize) -> String {
         let message = &self.messages[message];
-        let recipients: Vec<_> = message.recipients.iter().map(|&role| self.roles[role].name.as_str()).collect();
+        let recipients: Vec<_> =
+            message.recipients.iter().map(|&role| self.roles[role].name.as_str()).collect();
         format!("{} -> {}", self.roles[message.sender].name, recipients.join(", "))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use folkmoot_model::{Expr, Interpreter, Model, Property, Trace};
 
 use crate::lower::{Act, Script};
-use crate::{Adornment, Demand, Enactment, Event, Protocol, Quality};
+use crate::{Adornment, Demand, Duty, Enactment, Event, Protocol, Quality};
 
 /// How many reasons are given for an enactment that is stuck, and how many names in one list.
 const MOST_REASONS: usize = 6;
@@ -21,7 +21,10 @@ pub(crate) enum Question {
     Qualities,
     Formulas,
     /// `follows` holds while the other protocol can match the events so far.
-    Refinement { other: String, follows: Expr },
+    Refinement {
+        other: String,
+        follows: Expr,
+    },
     /// The verdict needs no trace, for this reason.
     Settled(String),
 }
@@ -31,23 +34,20 @@ impl Storyteller {
     /// completed by the deliveries that a reduced search leaves out.
     pub fn enactment(&self, trace: &Trace, property: Option<&Property>) -> Enactment<'_> {
         let protocol = &self.protocol;
-        let events = self.acts(trace).filter_map(|act| if let Act::Event(event) = act { Some(event) } else { None });
-        let mut whole = Enactment { protocol, events: events.collect() };
+        let events =
+            self.acts(trace).filter_map(|act| if let Act::Event(event) = act { Some(event) } else { None });
+        let whole = Enactment { protocol, events: events.collect() };
         match self.quality(property) {
             Some(Quality::Safe) => match whole.clash() {
                 Some((_, messages)) => causes(&whole, messages.to_vec()),
                 None => whole,
             },
             Some(Quality::Enactable) => {
-                let outputs = protocol.with_duty(crate::Duty::Output);
-                causes(&whole, outputs.filter_map(|output| whole.sources(output).next()).collect())
+                let firsts =
+                    protocol.with_duty(Duty::Output).filter_map(|output| whole.sources(output).next());
+                delivered(causes(&whole, firsts.collect()))
             }
-            Some(Quality::Live | Quality::Atomic) => {
-                let is_due = |event: &Event| !matches!(event, Event::Send(_)) && whole.allows(*event);
-                let due: Vec<_> = protocol.events().into_iter().filter(is_due).collect();
-                whole.events.extend(due);
-                whole
-            }
+            Some(Quality::Live | Quality::Atomic) => delivered(whole),
             None => whole,
         }
     }
@@ -84,11 +84,17 @@ impl Storyteller {
                 };
                 let next = (at + 1..acts.len()).find(|&next| ends_wait(&acts[next]));
                 match next.map(|next| (next, acts[next])) {
-                    Some((next, Act::Event(event))) if event == (Event::Receive { message, role }) => is_told[next] = true,
+                    Some((next, Act::Event(event))) if event == (Event::Receive { message, role }) => {
+                        is_told[next] = true
+                    }
                     _ => late.push(protocol.roles[role].name.clone()),
                 }
             }
-            let note = if late.is_empty() { String::new() } else { format!("  (still on its way to {})", listed(&late)) };
+            let note = if late.is_empty() {
+                String::new()
+            } else {
+                format!("  (still on its way to {})", listed(&late))
+            };
             lines.push(format!("{}: {}{note}", protocol.route(message), protocol.signature(message)));
         }
         lines
@@ -103,10 +109,14 @@ impl Storyteller {
         let ending = || trace.map(|trace| self.enactment(trace, Some(property)));
         match (&self.question, quality) {
             (Question::Settled(reason), _) => Some(reason.clone()),
-            (Question::Refinement { other, follows }, _) => Some(match Interpreter::new(model).holds(*follows, trace?.last()) {
-                true => format!("this enactment is over, but none of {other} that matches it is"),
-                false => format!("no enactment of {other} matches this one in who binds and knows its public parameters"),
-            }),
+            (Question::Refinement { other, follows }, _) => {
+                Some(match Interpreter::new(model).holds(*follows, trace?.last()) {
+                    true => format!("this enactment is over, but none of {other} that matches it is"),
+                    false => format!(
+                        "no enactment of {other} matches this one in who binds and knows its public parameters"
+                    ),
+                })
+            }
             (_, Some(Quality::Safe)) => {
                 let (parameter, messages) = ending()?.clash()?;
                 let [first, second] = messages.map(|message| {
@@ -115,25 +125,38 @@ impl Storyteller {
                 });
                 Some(format!("{first} and {second} both bind {}", protocol.parameters[parameter].name))
             }
-            (_, Some(Quality::Live)) => {
-                Some(format!("an enactment can get stuck with {} unbound", self.names(ending()?.missing_outputs())))
-            }
+            (_, Some(Quality::Live)) => Some(format!(
+                "an enactment can get stuck with {} unbound",
+                self.names(ending()?.missing_outputs())
+            )),
             (_, Some(Quality::Atomic)) => {
                 let (part, output) = ending()?.unfinished_part()?;
                 let (part, output) = (&protocol.parts[part], &protocol.parameters[output].name);
-                Some(format!("{} is enacted, but the messages of {} leave {output} unbound", part.name, part.whole))
+                Some(format!(
+                    "{} is enacted, but the messages of {} leave {output} unbound",
+                    part.name, part.whole
+                ))
             }
             _ => None,
         }
     }
 
     /// The last lines of a counterexample: who is stuck and lacks what, or which roles clash.
-    pub fn moral(&self, model: &Model, property: &Property, trace: &Trace) -> Vec<String> {
+    pub fn moral(&self, property: &Property, trace: &Trace) -> Vec<String> {
         let ending = self.enactment(trace, Some(property));
         match self.quality(Some(property)) {
             Some(Quality::Live) => self.hindrances(&ending, ending.missing_outputs()),
-            Some(Quality::Atomic) => self.hindrances(&ending, Vec::from_iter(ending.unfinished_part().map(|found| found.1))),
-            Some(Quality::Safe) => Vec::from_iter(self.summary(model, property, Some(trace))),
+            Some(Quality::Atomic) => {
+                self.hindrances(&ending, Vec::from_iter(ending.unfinished_part().map(|found| found.1)))
+            }
+            Some(Quality::Safe) => Vec::from_iter(ending.clash().map(|(parameter, messages)| {
+                let [first, second] =
+                    messages.map(|at| &self.protocol.roles[self.protocol.messages[at].sender].name);
+                format!(
+                    "{} now has one value from {first} and another from {second}",
+                    self.names([parameter])
+                )
+            })),
             _ => Vec::new(),
         }
     }
@@ -152,23 +175,35 @@ impl Storyteller {
                     ending.obstacles(message).into_iter().partition(|demand| demand.wants_known());
                 let reason = match blocking.first() {
                     Some(&Demand::Fresh(key)) => format!("{} is already bound", self.names([key])),
-                    Some(_) => format!("it already knows {}", self.names(blocking.iter().map(|demand| demand.parameter()))),
+                    Some(_) => format!(
+                        "it already knows {}",
+                        self.names(blocking.iter().map(|demand| demand.parameter()))
+                    ),
                     None => {
                         let lacking: Vec<_> = lacking.iter().map(|demand| demand.parameter()).collect();
                         wanted.extend(lacking.iter().filter(|&&lacked| !ending.is_bound(lacked)));
                         let is_withheld = lacking.iter().all(|&lacked| ending.is_bound(lacked));
-                        format!("it lacks {}{}", self.names(lacking), if is_withheld { ", bound but never sent to it" } else { "" })
+                        format!(
+                            "it lacks {}{}",
+                            self.names(lacking),
+                            if is_withheld { ", bound but never sent to it" } else { "" }
+                        )
                     }
                 };
                 let message = &protocol.messages[message];
-                lines.push(format!("{} cannot send {}: {reason}", protocol.roles[message.sender].name, message.name));
+                lines.push(format!(
+                    "{} cannot send {}: {reason}",
+                    protocol.roles[message.sender].name, message.name
+                ));
             }
         }
         lines
     }
 
     fn names(&self, parameters: impl IntoIterator<Item = usize>) -> String {
-        listed(&parameters.into_iter().map(|at| self.protocol.parameters[at].name.clone()).collect::<Vec<_>>())
+        listed(
+            &parameters.into_iter().map(|at| self.protocol.parameters[at].name.clone()).collect::<Vec<_>>(),
+        )
     }
 
     fn acts(&self, trace: &Trace) -> impl Iterator<Item = Act> {
@@ -180,6 +215,14 @@ impl Storyteller {
         let name = &property.filter(|_| matches!(self.question, Question::Qualities))?.name;
         Quality::ALL.into_iter().find(|quality| quality.name() == name)
     }
+}
+
+/// The enactment once all that is on its way has arrived.
+fn delivered(mut enactment: Enactment) -> Enactment {
+    let is_due = |event: &Event| !matches!(event, Event::Send(_)) && enactment.allows(*event);
+    let due: Vec<_> = enactment.protocol.events().into_iter().filter(is_due).collect();
+    enactment.events.extend(due);
+    enactment
 }
 
 /// The part of an enactment that leads to these emissions. Leaving events out can block nothing.
@@ -200,7 +243,7 @@ fn causes<'p>(whole: &Enactment<'p>, mut wanted: Vec<usize>) -> Enactment<'p> {
         }
     }
     let mut short = Enactment::new(protocol);
-    let can_lack_links = protocol.keys().len() > 1 || protocol.with_duty(crate::Duty::Input).next().is_some();
+    let can_lack_links = protocol.keys().len() > 1 || protocol.with_duty(Duty::Input).next().is_some();
     for &event in whole.events.iter().filter(|event| kept.contains(event)) {
         if can_lack_links && !short.allows(event) {
             return whole.clone();

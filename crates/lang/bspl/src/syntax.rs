@@ -110,7 +110,9 @@ impl Protocol {
     }
 
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
-        self.items.iter().filter_map(|item| if let Item::Reference(found) = item { Some(found) } else { None })
+        self.items
+            .iter()
+            .filter_map(|item| if let Item::Reference(found) = item { Some(found) } else { None })
     }
 
     /// Each item's name, with a number from the second of a name on.

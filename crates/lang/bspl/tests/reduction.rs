@@ -43,9 +43,15 @@ fn random_text(seed: u64) -> String {
         let recipients: BTreeSet<_> = (0..count).map(|_| random.random_range(0..roles.len())).collect();
         recipients.iter().chain([&sender]).for_each(|&role| known[role].extend(&carried));
         let recipients: Vec<_> = recipients.iter().map(|&role| roles[role]).collect();
-        lines.push(format!("{} -> {}: m{number}[{}]", roles[sender], recipients.join(", "), arguments.join(", ")));
+        lines.push(format!(
+            "{} -> {}: m{number}[{}]",
+            roles[sender],
+            recipients.join(", "),
+            arguments.join(", ")
+        ));
     }
-    let (outputs, private): (Vec<_>, Vec<_>) = (0..7).partition(|at| bound.contains(at) && random.random_bool(0.35));
+    let (outputs, private): (Vec<_>, Vec<_>) =
+        (0..7).partition(|at| bound.contains(at) && random.random_bool(0.35));
     let mut callee = String::new();
     if random.random_bool(0.2) {
         lines.push(format!("Part(A, B, id, p0, p{})", random.random_range(1..7)));
@@ -56,7 +62,9 @@ fn random_text(seed: u64) -> String {
     let outputs: String = outputs.iter().map(|at| format!(", out p{at}")).collect();
     let private: String = private.iter().map(|at| format!(", p{at}")).collect();
     let (roles, key, lines) = (roles.join(", "), if has_input { "in" } else { "out" }, lines.join("\n "));
-    format!("P {{\n roles {roles}\n parameters {key} id key{outputs}\n private sub key{private}\n {lines}\n}}\n{callee}")
+    format!(
+        "P {{\n roles {roles}\n parameters {key} id key{outputs}\n private sub key{private}\n {lines}\n}}\n{callee}"
+    )
 }
 
 fn read(text: &str) -> Protocol {
@@ -86,15 +94,17 @@ fn by_the_rules(protocol: &Protocol) -> (Vec<bool>, usize) {
         finals.iter().all(|end| end.clash().is_none()),
         finals.iter().all(|end| end.unfinished_part().is_none()),
     ];
-    verdicts.extend((0..protocol.messages.len()).map(|message| !finals.iter().any(|end| end.has_sent(message))));
+    verdicts
+        .extend((0..protocol.messages.len()).map(|message| !finals.iter().any(|end| end.has_sent(message))));
     (verdicts, seen.len())
 }
 
 fn by_the_model(protocol: &Protocol, search: Search) -> (Vec<bool>, usize) {
     let (messages, mut verdicts, mut states) = (Vec::from_iter(0..protocol.messages.len()), Vec::new(), 0);
-    for Lowered { model, .. } in
-        [Lowered::qualities(protocol, &Quality::ALL, search), Lowered::dead_messages(protocol, &messages, search)]
-    {
+    for Lowered { model, .. } in [
+        Lowered::qualities(protocol, &Quality::ALL, search),
+        Lowered::dead_messages(protocol, &messages, search),
+    ] {
         let reference = Reference::explore(&model, 1 << 20).unwrap();
         verdicts.extend(model.properties.iter().map(|property| reference.holds(property).unwrap()));
         states = reference.states.len();
@@ -130,7 +140,9 @@ fn rounds(count: usize, escape: &str) -> String {
         text += &format!(" A -> B: go-{side}{at}x[in id, in r{at}{escape}, out pick{at}, out {side}{at}]\n");
         text += &format!(" B -> A: saw-{side}{at}x[in id, in {side}{at}, out r{}]\n", at + 1);
     }
-    text + &format!(" A -> B: close[in id, in r{count}, out done]\n A -> B: stop[in id, in quit, out done]\n}}")
+    text + &format!(
+        " A -> B: close[in id, in r{count}, out done]\n A -> B: stop[in id, in quit, out done]\n}}"
+    )
 }
 
 #[test]

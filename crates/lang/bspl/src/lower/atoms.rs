@@ -16,21 +16,31 @@ pub struct Atoms<'p> {
 impl Vocabulary for Atoms<'_> {
     const READS_CONNECTIVES: bool = false;
 
-    fn atom(&mut self, model: &mut Model, source: &str, span: Span, diagnostics: &mut Diagnostics) -> Option<Atom> {
+    fn atom(
+        &mut self,
+        model: &mut Model,
+        source: &str,
+        span: Span,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Atom> {
         let text = source[span.range()].split_whitespace().collect::<Vec<_>>().join(" ");
         let condition = match text.as_str() {
             "true" => Expr::TRUE,
             "false" => Expr::FALSE,
             "complete" => {
                 if self.parameter(&text).is_some() || !self.messages(&text).is_empty() {
-                    let warning = Diagnostic::warning("ambiguous-name", "`complete` means that all outputs are bound");
-                    diagnostics.push(warning.at(span).hint("write `bound(complete)` or `sent(complete)` for your own"));
+                    let warning =
+                        Diagnostic::warning("ambiguous-name", "`complete` means that all outputs are bound");
+                    diagnostics.push(
+                        warning.at(span).hint("write `bound(complete)` or `sent(complete)` for your own"),
+                    );
                 }
                 self.complete
             }
             _ => {
                 let events = self.witnesses(&text).map_err(|error| diagnostics.push(error.at(span))).ok()?;
-                let events: Vec<_> = events.into_iter().map(|event| model.read(VarId(event as u32))).collect();
+                let events: Vec<_> =
+                    events.into_iter().map(|event| model.read(VarId(event as u32))).collect();
                 model.exprs.any(events)
             }
         };
@@ -54,7 +64,8 @@ impl Atoms<'_> {
                 (Some(role.ok_or_else(|| self.no_role(name.trim()))?), rest.trim())
             }
         };
-        let inside = |word| Some(subject.strip_prefix(word)?.trim().strip_prefix('(')?.strip_suffix(')')?.trim());
+        let inside =
+            |word| Some(subject.strip_prefix(word)?.trim().strip_prefix('(')?.strip_suffix(')')?.trim());
         let (name, parameter, messages) = match (inside("bound"), inside("sent")) {
             (Some(name), _) => (name, self.parameter(name), Vec::new()),
             (_, Some(name)) => (name, None, self.messages(name)),
@@ -62,7 +73,8 @@ impl Atoms<'_> {
         };
         if parameter.is_none() && messages.is_empty() {
             let names = protocol.parameters.iter().map(|parameter| parameter.name.as_str());
-            let names = names.chain(protocol.messages.iter().map(|message| &*message.family)).chain(["complete"]);
+            let names =
+                names.chain(protocol.messages.iter().map(|message| &*message.family)).chain(["complete"]);
             let message = format!("`{}` has no such parameter or message as `{name}`", protocol.name);
             return Err(Diagnostic::error("unknown-name", message).suggest(name, names));
         }
@@ -78,7 +90,8 @@ impl Atoms<'_> {
         // Where a message is the only one to bind its namesake, both readings of the bare name agree.
         let agree = role.is_none() && protocol.binders(parameter).eq(messages.iter().copied());
         if !messages.is_empty() && !agree {
-            let error = Diagnostic::error("ambiguous-name", format!("`{name}` is both a parameter and a message"));
+            let error =
+                Diagnostic::error("ambiguous-name", format!("`{name}` is both a parameter and a message"));
             let role = role.map(|role| format!("{}.", protocol.roles[role].name)).unwrap_or_default();
             return Err(error.hint(format!("write `{role}bound({name})` or `{role}sent({name})`")));
         }

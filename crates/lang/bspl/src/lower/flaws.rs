@@ -32,7 +32,9 @@ pub fn clashes(net: &mut Net) -> Vec<Expr> {
     let mut conditions = Vec::new();
     for kinds in &binders {
         for (at, first) in kinds.values().enumerate() {
-            let clashes = |second: &&Vec<usize>| protocol.messages[first[0]].can_clash_with(&protocol.messages[second[0]]);
+            let clashes = |second: &&Vec<usize>| {
+                protocol.messages[first[0]].can_clash_with(&protocol.messages[second[0]])
+            };
             for second in kinds.values().take(at).filter(clashes) {
                 let both = [first, second].map(|messages| any_sent(net, messages.clone()));
                 conditions.push(net.model.exprs.all(both));

@@ -18,7 +18,8 @@ pub struct Memory {
 impl Memory {
     pub fn new(net: &Net, order: &Order) -> Self {
         let marks = net.setters.len();
-        let mut memory = Self { last_read: vec![None; marks], is_watched: vec![false; marks], last_set: vec![0; marks] };
+        let mut memory =
+            Self { last_read: vec![None; marks], is_watched: vec![false; marks], last_set: vec![0; marks] };
         for (phase, events) in order.phases.iter().enumerate() {
             for &event in events {
                 order.reads[event].iter().for_each(|&mark| memory.last_read[mark] = Some(phase));
@@ -53,7 +54,9 @@ impl Memory {
                 let earlier = ways.into_iter().flatten().map(|way| spent[way].clone()).reduce(|a, b| &a & &b);
                 earlier.iter().for_each(|earlier| marks.difference_with(earlier));
             }
-            marks.extend(order.news[event].iter().copied().filter(|&mark| self.last_read[mark] >= Some(phase)));
+            marks.extend(
+                order.news[event].iter().copied().filter(|&mark| self.last_read[mark] >= Some(phase)),
+            );
             marks.ones().collect()
         };
         events.iter().zip(&spent).map(writes).collect()
@@ -72,7 +75,8 @@ impl Memory {
         spent.extend(events.iter().flat_map(|&other| &order.reads[other]).copied().filter(is_local));
         sends.iter().flat_map(|&send| &order.reads[send]).for_each(|&mark| spent.remove(mark));
         let is_no_news = |&mark: &Mark| sure[mark] || spent[mark] || self.last_read[mark] < Some(phase);
-        let telling: Vec<_> = receptions.iter().filter(|&&other| !order.news[other].iter().all(is_no_news)).collect();
+        let telling: Vec<_> =
+            receptions.iter().filter(|&&other| !order.news[other].iter().all(is_no_news)).collect();
         telling.into_iter().flat_map(|&other| &order.reads[other]).for_each(|&mark| spent.remove(mark));
         spent.difference_with(&sure);
         spent

@@ -116,7 +116,8 @@ impl Lowered {
         let mut net = Net::new(protocol);
         let script = search.lower(&mut net, &[]).0;
         for &message in messages {
-            let (is_sent, name) = (script.can_send(&mut net.model, message), &protocol.messages[message].name);
+            let (is_sent, name) =
+                (script.can_send(&mut net.model, message), &protocol.messages[message].name);
             let is_sent = net.model.atom(is_sent);
             let formula = net.model.on_all_paths(Path::Always(!is_sent), name.clone());
             net.model.properties.push(Property::new(name.clone(), formula));
@@ -133,12 +134,16 @@ impl Lowered {
     ) -> Option<Self> {
         let mut net = Net::new(protocol);
         let script = plain::lower(&mut net, true);
-        let mut atoms = atoms::Atoms { protocol, events: net.events.clone(), complete: plain::completion(&mut net) };
-        let parse = |&file: &FileId| atl::parse(&mut net.model, &mut atoms, file, sources.text(file), diagnostics);
+        let mut atoms =
+            atoms::Atoms { protocol, events: net.events.clone(), complete: plain::completion(&mut net) };
+        let parse =
+            |&file: &FileId| atl::parse(&mut net.model, &mut atoms, file, sources.text(file), diagnostics);
         let properties: Vec<_> = formulas.iter().map(parse).collect();
         net.model.properties = properties.into_iter().collect::<Option<_>>()?;
         for property in &mut net.model.properties {
-            property.scope.push("roles may wait, the network delivers everything, and strategies see the whole state".into());
+            property.scope.push(
+                "roles may wait, the network delivers everything, and strategies see the whole state".into(),
+            );
         }
         Some(Self::new(net, script, Question::Formulas))
     }
@@ -146,7 +151,8 @@ impl Lowered {
     /// The one property that `protocol` refines `other`.
     pub fn refinement(protocol: &Protocol, other: &Protocol) -> Result<Self, Diagnostic> {
         let (mut net, name) = (Net::new(protocol), format!("refines {}", other.name));
-        let key_names = |of: &Protocol| of.keys().into_iter().map(|key| of.parameters[key].name.clone()).collect();
+        let key_names =
+            |of: &Protocol| of.keys().into_iter().map(|key| of.parameters[key].name.clone()).collect();
         let (mut foreign, shared): (Vec<_>, Vec<_>) = (key_names(protocol), key_names(other));
         foreign.retain(|key| !shared.contains(key));
         let (script, formula, question) = if foreign.is_empty() {
@@ -200,11 +206,13 @@ impl Search {
 
 /// Says where the protocol allows more than the one enactment that the model follows.
 fn scope(protocol: &Protocol) -> Option<String> {
-    let is_crowded = |players: Option<(u32, u32)>| players.map_or(protocol.dialect == Dialect::Sarl, |(_, most)| most > 1);
+    let is_crowded =
+        |players: Option<(u32, u32)>| players.map_or(protocol.dialect == Dialect::Sarl, |(_, most)| most > 1);
     let roles = protocol.roles.iter().filter(|role| is_crowded(role.players));
     let roles: Vec<_> = roles.map(|role| role.name.clone()).collect();
     let keys: Vec<_> = protocol.keys().into_iter().map(|key| protocol.parameters[key].name.clone()).collect();
-    let players = (!roles.is_empty()).then(|| format!("one player for each role ({} may have more)", listed(&roles)));
+    let players =
+        (!roles.is_empty()).then(|| format!("one player for each role ({} may have more)", listed(&roles)));
     let values = (keys.len() > 1).then(|| format!("one value for each of the keys {}", listed(&keys)));
     let limits: Vec<_> = players.into_iter().chain(values).collect();
     (!limits.is_empty()).then(|| format!("checked with {}", limits.join(", and ")))

@@ -73,7 +73,8 @@ impl<'p> Net<'p> {
         let is_taken = protocol.roles.iter().any(|role| role.name == "network");
         net.model.scheduler = Some(net.model.add_player(if is_taken { "the network" } else { "network" }));
         for (index, event) in events.iter().enumerate() {
-            let (role, sign) = (event.role(protocol), if matches!(event, Event::Send(_)) { '!' } else { '?' });
+            let (role, sign) =
+                (event.role(protocol), if matches!(event, Event::Send(_)) { '!' } else { '?' });
             let what = event.message().map_or("inputs", |message| &protocol.messages[message].name);
             net.mark(vec![index], || format!("{}{sign}{what}", protocol.roles[role].name));
             for parameter in event.carried(protocol) {
@@ -82,7 +83,9 @@ impl<'p> Net<'p> {
         }
         for (index, event) in events.into_iter().enumerate() {
             match event {
-                Event::Send(message) => protocol.messages[message].demands().for_each(|demand| net.demand(message, demand)),
+                Event::Send(message) => {
+                    protocol.messages[message].demands().for_each(|demand| net.demand(message, demand))
+                }
                 Event::Receive { message, .. } => net.rules[index].needs.push(message),
                 Event::Inputs { .. } => {}
             }
@@ -126,12 +129,22 @@ impl<'p> Net<'p> {
             name.push('\'');
         }
         let (range, initial) = (Interval::new(0, high), Initial::exactly(0));
-        self.model.add_variable(Variable { name, span: None, owner: None, role, range, initial, defined: None })
+        self.model.add_variable(Variable {
+            name,
+            span: None,
+            owner: None,
+            role,
+            range,
+            initial,
+            defined: None,
+        })
     }
 
     pub fn bound(&mut self, parameter: usize) -> Mark {
         let protocol = self.protocol;
-        self.mark(protocol.binders(parameter).collect(), || format!("bound {}", protocol.parameters[parameter].name))
+        self.mark(protocol.binders(parameter).collect(), || {
+            format!("bound {}", protocol.parameters[parameter].name)
+        })
     }
 
     pub fn carriers(&self, role: usize, parameter: usize) -> Vec<usize> {
@@ -151,7 +164,8 @@ impl<'p> Net<'p> {
         }
         let name = || format!("{}.{}", protocol.roles[role].name, protocol.parameters[parameter].name);
         let all = self.carriers(role, parameter);
-        let direct = all.iter().copied().filter(|&event| self.events[event].belongs_to(protocol, keys)).collect();
+        let direct =
+            all.iter().copied().filter(|&event| self.events[event].belongs_to(protocol, keys)).collect();
         let (necessary, sufficient) = (self.mark(all, name), self.mark(direct, name));
         let exact = (necessary != sufficient).then(|| self.links(role, keys)[&parameter]);
         *self.knowledge.entry(question).or_insert(Knowledge { necessary, sufficient, exact })
@@ -164,19 +178,22 @@ impl<'p> Net<'p> {
             let history = (0..self.events.len()).filter(|&event| self.events[event].role(protocol) == role);
             let (direct, apart): (Vec<_>, Vec<_>) =
                 history.partition(|&event| self.events[event].belongs_to(protocol, keys));
-            let apart: Vec<_> = apart.into_iter().map(|event| (event, self.events[event].carried(protocol))).collect();
+            let apart: Vec<_> =
+                apart.into_iter().map(|event| (event, self.events[event].carried(protocol))).collect();
             let mut known = HashMap::default();
             for &parameter in apart.iter().flat_map(|(_, carried)| carried) {
                 let mut seen = self.carriers(role, parameter);
                 seen.retain(|event| direct.binary_search(event).is_ok());
-                let name = || format!("{}.{}", protocol.roles[role].name, protocol.parameters[parameter].name);
+                let name =
+                    || format!("{}.{}", protocol.roles[role].name, protocol.parameters[parameter].name);
                 let mark = self.mark(seen, name);
                 known.insert(parameter, self.read(mark));
             }
             // A shortest chain of links passes each message and each parameter at most once.
             for _ in 0..apart.len().min(known.len()) {
                 for (event, carried) in &apart {
-                    let (happened, touches) = (self.read(*event), self.model.exprs.any(carried.iter().map(|at| known[at])));
+                    let (happened, touches) =
+                        (self.read(*event), self.model.exprs.any(carried.iter().map(|at| known[at])));
                     let is_linked = self.model.exprs.and(happened, touches);
                     for parameter in carried {
                         known.insert(*parameter, self.model.exprs.or(known[parameter], is_linked));

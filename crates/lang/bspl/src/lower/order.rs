@@ -43,7 +43,8 @@ impl Order {
             needs.push([rule.needs.clone(), net.support(rule.linked_need)].concat());
             blockers.push([rule.blockers.clone(), net.support(rule.linked_blocker)].concat());
         }
-        let reads: Vec<_> = needs.iter().zip(&blockers).map(|(needs, blockers)| [&needs[..], blockers].concat()).collect();
+        let reads: Vec<_> =
+            needs.iter().zip(&blockers).map(|(needs, blockers)| [&needs[..], blockers].concat()).collect();
 
         let mut is_read_by_sender = vec![false; net.setters.len()];
         for message in (0..net.protocol.messages.len()).filter(|&message| before[message].is_some()) {
@@ -51,14 +52,17 @@ impl Order {
         }
         let matters = |&event: &usize| {
             before[event].is_some()
-                && (matches!(net.events[event], Event::Send(_)) || news[event].iter().any(|&mark| is_read_by_sender[mark]))
+                && (matches!(net.events[event], Event::Send(_))
+                    || news[event].iter().any(|&mark| is_read_by_sender[mark]))
         };
         let events: Vec<_> = (0..count).filter(matters).collect();
         let mut first_setters = vec![Vec::new(); net.setters.len()];
         events.iter().for_each(|&event| news[event].iter().for_each(|&mark| first_setters[mark].push(event)));
 
         let is_over_before = |over: usize, event: usize| {
-            before[event].as_ref().is_some_and(|before| net.rules[over].blockers.iter().any(|&mark| before[mark]))
+            before[event]
+                .as_ref()
+                .is_some_and(|before| net.rules[over].blockers.iter().any(|&mark| before[mark]))
         };
         let mut graph = DiGraph::<usize, ()>::new();
         let mut nodes = vec![NodeIndex::end(); count];
@@ -66,7 +70,8 @@ impl Order {
         let mut rivals = vec![Vec::new(); count];
         for &event in &events {
             let affecting = |marks: &[Mark]| {
-                let mut others: Vec<_> = marks.iter().flat_map(|&mark| &first_setters[mark]).copied().collect();
+                let mut others: Vec<_> =
+                    marks.iter().flat_map(|&mark| &first_setters[mark]).copied().collect();
                 others.sort_unstable();
                 others.dedup();
                 others.into_iter().filter(|&other| other != event && !is_over_before(event, other))
@@ -113,7 +118,8 @@ fn landmarks(net: &Net) -> Vec<Option<FixedBitSet>> {
                 Some(implied) => implied.intersect_with(&sure),
                 unreached => *unreached = Some(sure.clone()),
             }
-            let woken = dependants[mark].iter().filter(|&&other| !std::mem::replace(&mut is_queued[other], true));
+            let woken =
+                dependants[mark].iter().filter(|&&other| !std::mem::replace(&mut is_queued[other], true));
             queue.extend(woken);
         }
     }
@@ -125,8 +131,10 @@ fn landmarks(net: &Net) -> Vec<Option<FixedBitSet>> {
 fn phases(graph: DiGraph<usize, ()>) -> Vec<Vec<usize>> {
     let mut graph = petgraph::algo::condensation(graph, true);
     graph.node_weights_mut().for_each(|events| events.sort_unstable());
-    let mut awaited: Vec<_> =
-        graph.node_indices().map(|node| graph.neighbors_directed(node, Direction::Incoming).count()).collect();
+    let mut awaited: Vec<_> = graph
+        .node_indices()
+        .map(|node| graph.neighbors_directed(node, Direction::Incoming).count())
+        .collect();
     let mut fresh: Vec<_> = graph.node_indices().filter(|node| awaited[node.index()] == 0).collect();
     let (mut single, mut contested, mut phases) = (Vec::new(), Vec::new(), Vec::new());
     loop {

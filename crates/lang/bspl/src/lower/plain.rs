@@ -13,7 +13,8 @@ pub fn lower(net: &mut Net, may_wait: bool) -> Script {
     net.model.labels.push(("complete".into(), complete));
     net.model.variables[..net.events.len()].iter_mut().for_each(|variable| variable.role = Role::Data);
     let waits = protocol.roles.iter().filter(|_| may_wait);
-    let waits: Vec<VarId> = waits.map(|role| net.add_variable(format!("{} waits", role.name), Role::Data, 1)).collect();
+    let waits: Vec<VarId> =
+        waits.map(|role| net.add_variable(format!("{} waits", role.name), Role::Data, 1)).collect();
 
     let (mut groups, mut script) = (Vec::new(), vec![Vec::new(); protocol.roles.len()]);
     for (index, role) in protocol.roles.iter().enumerate() {
@@ -29,7 +30,12 @@ pub fn lower(net: &mut Net, may_wait: bool) -> Script {
             script[role].push(vec![Act::Event(event)]);
         } else {
             step.updates.extend(waits.get(role).map(|&variable| Update { variable, value: Expr::FALSE }));
-            groups.push(Group { name: step.name.clone(), owner: None, guard: Expr::TRUE, commands: vec![step] });
+            groups.push(Group {
+                name: step.name.clone(),
+                owner: None,
+                guard: Expr::TRUE,
+                commands: vec![step],
+            });
             script.push(vec![vec![Act::Event(event)]]);
         }
     }
@@ -48,6 +54,7 @@ pub fn lower(net: &mut Net, may_wait: bool) -> Script {
 /// It reads only the events' own marks, so it adds no variable.
 pub fn completion(net: &mut Net) -> Expr {
     let protocol = net.protocol;
-    let outputs: Vec<_> = protocol.with_duty(Duty::Output).map(|output| net.any(protocol.binders(output))).collect();
+    let outputs: Vec<_> =
+        protocol.with_duty(Duty::Output).map(|output| net.any(protocol.binders(output))).collect();
     net.model.exprs.all(outputs)
 }

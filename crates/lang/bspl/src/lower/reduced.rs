@@ -140,7 +140,8 @@ impl Builder<'_, '_> {
 
     fn group(&mut self, name: String, guard: Expr, moves: Vec<(usize, Expr, Vec<Update>)>) {
         self.script.push(moves.iter().map(|(event, ..)| self.acts[*event].clone()).collect());
-        let commands = moves.into_iter().map(|(event, guard, updates)| self.net.command(event, guard, updates));
+        let commands =
+            moves.into_iter().map(|(event, guard, updates)| self.net.command(event, guard, updates));
         let group = Group { name, owner: None, guard, commands: commands.collect() };
         self.net.model.groups.push(group);
     }

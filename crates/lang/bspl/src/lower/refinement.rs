@@ -30,7 +30,8 @@ pub fn lower(net: &mut Net, other: &Protocol, text: &str) -> Result<(Script, For
         let bit = net.add_variable(format!("{} state {number}", other.name), Role::Control, 1);
         net.model.variables[bit.index()].initial = Initial::exactly((graph.depths[number] <= 1).into());
         bits.push(bit);
-        let events = events.iter().zip(state).filter(|(_, happened)| **happened != 0).map(|(&event, _)| event);
+        let events =
+            events.iter().zip(state).filter(|(_, happened)| **happened != 0).map(|(&event, _)| event);
         let enactment = Enactment { protocol: other, events: events.collect() };
         let truths: Vec<_> = facts.iter().map(|fact| fact.holds_in(&enactment)).collect();
         looks.push(*known_looks.entry(truths).or_insert_with_key(|truths| compare(net, &facts, truths)));
@@ -38,12 +39,14 @@ pub fn lower(net: &mut Net, other: &Protocol, text: &str) -> Result<(Script, For
 
     let mut reached: Vec<_> = bits.iter().map(|&bit| net.model.read(bit)).collect();
     let exprs = &mut net.model.exprs;
-    let subsumed: Vec<_> = reached.iter().zip(&looks).map(|(&bit, look)| exprs.and(bit, look.is_alike)).collect();
+    let subsumed: Vec<_> =
+        reached.iter().zip(&looks).map(|(&bit, look)| exprs.and(bit, look.is_alike)).collect();
     for (edges, &is_subsumed) in graph.edges.iter().zip(&subsumed) {
         edges.iter().for_each(|&(_, next)| reached[next] = exprs.or(reached[next], is_subsumed));
     }
     let updates = bits.iter().zip(reached).zip(&looks);
-    let updates = updates.map(|((&variable, bit), look)| Update { variable, value: exprs.and(bit, look.is_ahead) });
+    let updates =
+        updates.map(|((&variable, bit), look)| Update { variable, value: exprs.and(bit, look.is_ahead) });
     let updates = updates.collect();
     let finals = subsumed.iter().zip(&graph.edges).filter(|(_, edges)| edges.is_empty());
     let (some_final, some) = (exprs.any(finals.map(|(&bit, _)| bit)), exprs.any(subsumed));
@@ -75,7 +78,12 @@ fn add_step(net: &mut Net, mut updates: Vec<Update>) {
         legal: net.model.exprs.select(chosen, &enabled),
         move_names: net.events.iter().map(|event| event.describe(net.protocol)).collect(),
     });
-    net.model.groups.push(Group { name: "step".into(), owner: None, guard: Expr::TRUE, commands: vec![step] });
+    net.model.groups.push(Group {
+        name: "step".into(),
+        owner: None,
+        guard: Expr::TRUE,
+        commands: vec![step],
+    });
 }
 
 /// One thing in which paths can differ.
@@ -94,23 +102,29 @@ impl Fact {
     fn holds_in(&self, other: &Enactment) -> bool {
         self.role.is_some_and(|role| match &self.keys {
             Some(keys) => other.view(role, keys)[self.parameter],
-            None => other.sources(self.parameter).any(|source| other.protocol.messages[source].sender == role),
+            None => {
+                other.sources(self.parameter).any(|source| other.protocol.messages[source].sender == role)
+            }
         })
     }
 }
 
 fn facts(net: &mut Net, other: &Protocol) -> Vec<Fact> {
     let protocol = net.protocol;
-    let parameter_in = |within: &Protocol, name: &str| within.parameters.iter().position(|found| found.name == name);
+    let parameter_in =
+        |within: &Protocol, name: &str| within.parameters.iter().position(|found| found.name == name);
     let role_in = |within: &Protocol, name: &str| within.roles.iter().position(|found| found.name == name);
     let mut key_sets = std::collections::BTreeMap::<Vec<usize>, Vec<usize>>::new();
-    let input_keys: Vec<_> = protocol.keys().into_iter().filter(|&key| protocol.parameters[key].duty == Duty::Input).collect();
+    let input_keys: Vec<_> =
+        protocol.keys().into_iter().filter(|&key| protocol.parameters[key].duty == Duty::Input).collect();
     for (index, event) in net.events.iter().enumerate() {
         let keys = event.message().map_or(&input_keys, |message| &protocol.messages[message].keys);
         key_sets.entry(keys.clone()).or_default().push(index);
     }
     let mut facts = Vec::new();
-    for (parameter, public) in other.parameters.iter().enumerate().filter(|(_, found)| found.duty != Duty::Private) {
+    for (parameter, public) in
+        other.parameters.iter().enumerate().filter(|(_, found)| found.duty != Duty::Private)
+    {
         let own = parameter_in(protocol, &public.name);
         let strangers = protocol.roles.iter().filter(|role| role_in(other, &role.name).is_none());
         for name in other.roles.iter().chain(strangers).map(|role| &role.name) {
@@ -142,7 +156,8 @@ fn compare(net: &mut Net, facts: &[Fact], truths: &[bool]) -> Look {
     let (mut is_ahead, mut is_behind) = (Expr::TRUE, Expr::TRUE);
     for (fact, &truth) in facts.iter().zip(truths) {
         let agrees = if truth { fact.holds } else { exprs.not(fact.holds) };
-        let (agrees, side) = (exprs.implies(fact.counts, agrees), if truth { &mut is_behind } else { &mut is_ahead });
+        let (agrees, side) =
+            (exprs.implies(fact.counts, agrees), if truth { &mut is_behind } else { &mut is_ahead });
         *side = exprs.and(*side, agrees);
     }
     Look { is_alike: exprs.and(is_ahead, is_behind), is_ahead }

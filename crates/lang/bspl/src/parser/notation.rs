@@ -43,11 +43,17 @@ fn message(tokens: &mut Tokens) -> Parsed<Message> {
     let mut message = Message { name: name(tokens)?, sender, recipients, arguments: Vec::new() };
     if tokens.eat(Kind::OpenSquare) {
         while !tokens.eat(Kind::CloseSquare) {
-            let adornment = [Adornment::In, Adornment::Out].into_iter().find(|word| tokens.eat_word(word.word()));
+            let adornment =
+                [Adornment::In, Adornment::Out].into_iter().find(|word| tokens.eat_word(word.word()));
             if adornment.is_none() {
                 return Err(tokens.expected("`in`, `out` or `]`"));
             }
-            message.arguments.push(Parameter { name: name(tokens)?, adornment, is_key: false, type_name: None });
+            message.arguments.push(Parameter {
+                name: name(tokens)?,
+                adornment,
+                is_key: false,
+                type_name: None,
+            });
             tokens.eat(Kind::Comma);
         }
     }

@@ -2,7 +2,9 @@
 
 use folkmoot_source::{Diagnostic, Parsed};
 
-use super::{Tokens, adornment, commas, eat_word, is_word, items, java_type, name, starts_line, starts_message};
+use super::{
+    Tokens, adornment, commas, eat_word, is_word, items, java_type, name, starts_line, starts_message,
+};
 use crate::lexer::Kind;
 use crate::syntax::{Adornment, Dialect, Item, Message, Name, Parameter, Protocol, Reference, Role};
 

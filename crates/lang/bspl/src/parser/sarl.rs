@@ -46,8 +46,11 @@ pub fn body(tokens: &mut Tokens, heading: &[Name]) -> Parsed<Protocol> {
         modifiers = before;
     }
     if let Some(word) = modifiers.iter().find(|word| word.text != "public" && word.text != "package") {
-        let error = Diagnostic::error("syntax", format!("`{}` cannot stand before a protocol's name", word.text));
-        return Err(tokens.fail(error.at(word.span).hint("a name may hold blanks if the body opens with `roles`")));
+        let error =
+            Diagnostic::error("syntax", format!("`{}` cannot stand before a protocol's name", word.text));
+        return Err(
+            tokens.fail(error.at(word.span).hint("a name may hold blanks if the body opens with `roles`"))
+        );
     }
     for pair in modifiers.windows(2) {
         tokens.report(second_modifier(&pair[0].text, &pair[1].text).at(pair[1].span));
@@ -93,7 +96,8 @@ pub fn identifier(tokens: &mut Tokens) -> Parsed<Name> {
 
 fn check_identifier(tokens: &mut Tokens, name: &Name) {
     if name.text.contains(['-', '>', '@']) || name.text.starts_with(|first: char| first.is_ascii_digit()) {
-        tokens.report(Diagnostic::error("syntax", format!("`{}` is not a Java name", name.text)).at(name.span));
+        tokens
+            .report(Diagnostic::error("syntax", format!("`{}` is not a Java name", name.text)).at(name.span));
     }
 }
 
@@ -115,7 +119,8 @@ fn role(tokens: &mut Tokens) -> Parsed<Role> {
 }
 
 fn count(tokens: &mut Tokens) -> Parsed<u32> {
-    let number = tokens.text(tokens.span()).parse::<i32>().map_err(|_| tokens.expected("a number of players"))?;
+    let number =
+        tokens.text(tokens.span()).parse::<i32>().map_err(|_| tokens.expected("a number of players"))?;
     tokens.bump();
     Ok(number.unsigned_abs())
 }
@@ -127,7 +132,8 @@ fn adorned(tokens: &mut Tokens) -> Parsed<Parameter> {
         tokens.report(second_modifier(first.word(), second.word()).at(span));
     }
     if is_word(tokens, 0, "key") || Adornment::ALL.iter().any(|word| is_word(tokens, 0, word.word())) {
-        let error = tokens.unexpected("a name").hint("`key` comes last; `^` before a keyword makes it a name");
+        let error =
+            tokens.unexpected("a name").hint("`key` comes last; `^` before a keyword makes it a name");
         return Err(tokens.fail(error));
     }
     Ok(Parameter { name: identifier(tokens)?, adornment: first, is_key: false, type_name: None })

@@ -11,7 +11,11 @@ use crate::{Adornment, Argument, Dialect, Duty, Message, Parameter, Part, Protoc
 const MOST_ITEMS: usize = 5000;
 
 /// The names must have passed their checks.
-pub fn expand(file: &File, written: &syntax::Protocol, catalogue: &Catalogue) -> Result<Protocol, Diagnostic> {
+pub fn expand(
+    file: &File,
+    written: &syntax::Protocol,
+    catalogue: &Catalogue,
+) -> Result<Protocol, Diagnostic> {
     let mut references = file.protocols.iter().flat_map(syntax::Protocol::references);
     let mut protocol = Protocol {
         name: written.name.text.clone(),
@@ -92,7 +96,12 @@ impl<'s> Expander<'s, '_> {
             *type_name = type_name.take().or_else(|| declaration.type_name.clone());
         }
         let with_duty = |wanted| -> Vec<usize> {
-            written.public.iter().filter(|declaration| duty(written, declaration) == wanted).map(actual).collect()
+            written
+                .public
+                .iter()
+                .filter(|declaration| duty(written, declaration) == wanted)
+                .map(actual)
+                .collect()
         };
         let (inputs, whole_outputs) = (with_duty(Duty::Input), with_duty(Duty::Output));
         frame.keys.extend(written.declarations().filter(|declaration| declaration.is_key).map(actual));
@@ -112,7 +121,11 @@ impl<'s> Expander<'s, '_> {
                 }
                 Item::Reference(reference) => {
                     let parameters = self.reference(reference, &frame, &label)?;
-                    parts.push((format!("{}{label}", frame.path), start..self.protocol.messages.len(), parameters));
+                    parts.push((
+                        format!("{}{label}", frame.path),
+                        start..self.protocol.messages.len(),
+                        parameters,
+                    ));
                 }
             }
         }
@@ -144,7 +157,8 @@ impl<'s> Expander<'s, '_> {
         for (formal, actual) in callee.roles.iter().zip(roles) {
             frame.roles.insert(&formal.name.text, caller.roles[actual.name.text.as_str()]);
         }
-        let actuals: Vec<_> = arguments.iter().map(|actual| caller.parameters[actual.name.text.as_str()]).collect();
+        let actuals: Vec<_> =
+            arguments.iter().map(|actual| caller.parameters[actual.name.text.as_str()]).collect();
         for ((formal, argument), &actual) in callee.public.iter().zip(arguments).zip(&actuals) {
             frame.parameters.insert(&formal.name.text, actual);
             frame.keys.extend(argument.is_key.then_some(actual));
@@ -173,7 +187,8 @@ impl<'s> Expander<'s, '_> {
                 Some(plain) => vec![plain],
             };
             let extended = |(arguments, chosen): &(Vec<Argument>, Vec<String>), adornment: Adornment| {
-                let choice = (options.len() > 1).then(|| format!("{} {}", adornment.word(), argument.name.text));
+                let choice =
+                    (options.len() > 1).then(|| format!("{} {}", adornment.word(), argument.name.text));
                 let (mut arguments, mut chosen) = (arguments.clone(), chosen.clone());
                 arguments.push(Argument { parameter, adornment });
                 chosen.extend(choice);

@@ -16,9 +16,14 @@ pub fn check(written: &syntax::Protocol, protocol: &Protocol, diagnostics: &mut 
     for input in protocol.with_duty(Duty::Input) {
         if let Some(binder) = protocol.binders(input).next() {
             let (input, binder) = (&protocol.parameters[input], &protocol.messages[binder]);
-            let message = format!("`{}` is an input of `{}`, but `{}` binds it", input.name, protocol.name, binder.name);
-            let report = if written.dialect == Dialect::Python { Diagnostic::error } else { Diagnostic::warning };
-            diagnostics.push(report("bound-input", message).at(binder.span).label(input.span, "declared here"));
+            let message = format!(
+                "`{}` is an input of `{}`, but `{}` binds it",
+                input.name, protocol.name, binder.name
+            );
+            let report =
+                if written.dialect == Dialect::Python { Diagnostic::error } else { Diagnostic::warning };
+            diagnostics
+                .push(report("bound-input", message).at(binder.span).label(input.span, "declared here"));
         }
     }
     let keys = protocol.keys();
@@ -45,9 +50,11 @@ fn python(written: &syntax::Protocol, protocol: &Protocol, diagnostics: &mut Dia
             diagnostics.push(error.at(message.span));
         }
     }
-    for output in protocol.with_duty(Duty::Output).filter(|&output| protocol.binders(output).next().is_none()) {
+    for output in protocol.with_duty(Duty::Output).filter(|&output| protocol.binders(output).next().is_none())
+    {
         let output = &protocol.parameters[output];
-        let message = format!("`{}` is an output of `{}`, but no message binds it", output.name, protocol.name);
+        let message =
+            format!("`{}` is an output of `{}`, but no message binds it", output.name, protocol.name);
         let report = if written.items.is_empty() { Diagnostic::warning } else { Diagnostic::error };
         diagnostics.push(report("unbound-output", message).at(output.span));
     }
@@ -62,20 +69,29 @@ fn sarl(written: &syntax::Protocol, protocol: &Protocol, diagnostics: &mut Diagn
         ("parameter that can be `out`", !written.declarations().any(|declared| can_bind(declared.adornment))),
         ("message with an `out` parameter", !arguments.any(|argument| can_bind(argument.adornment))),
     ];
-    diagnostics.extend(missing.iter().filter(|(_, is_missing)| *is_missing).map(|(what, _)| lacks(protocol, what)));
+    diagnostics
+        .extend(missing.iter().filter(|(_, is_missing)| *is_missing).map(|(what, _)| lacks(protocol, what)));
     if written.declarations().all(|declaration| !declaration.is_key) {
         let message = format!("`{}` has no key, so each space holds one enactment", protocol.name);
         diagnostics.push(Diagnostic::warning("key", message).at(protocol.span));
     }
-    for Name { text, span } in written.declarations().filter(|found| found.type_name.is_none()).map(|found| &found.name) {
-        diagnostics.push(Diagnostic::warning("no-type", format!("`{text}` has no type, so it is an `Object`")).at(*span));
+    for Name { text, span } in
+        written.declarations().filter(|found| found.type_name.is_none()).map(|found| &found.name)
+    {
+        diagnostics.push(
+            Diagnostic::warning("no-type", format!("`{text}` has no type, so it is an `Object`")).at(*span),
+        );
     }
     for (private, declaration) in protocol.with_duty(Duty::Private).zip(&written.private) {
         let Name { text, span } = &declaration.name;
         let modifier = |word| format!("the private parameter `{text}` cannot be declared `{word}`");
         match declaration.adornment {
-            Some(Adornment::Out) => diagnostics.push(Diagnostic::error("modifier", modifier("out")).at(*span)),
-            Some(Adornment::Any) => diagnostics.push(Diagnostic::warning("modifier", modifier("any")).at(*span)),
+            Some(Adornment::Out) => {
+                diagnostics.push(Diagnostic::error("modifier", modifier("out")).at(*span))
+            }
+            Some(Adornment::Any) => {
+                diagnostics.push(Diagnostic::warning("modifier", modifier("any")).at(*span))
+            }
             _ => {}
         }
         if can_bind(declaration.adornment) && protocol.binders(private).next().is_none() {
@@ -93,13 +109,16 @@ fn variants(written: &syntax::Protocol, diagnostics: &mut Diagnostics) {
     let (mut routes, mut firsts) = (HashMap::default(), HashMap::default());
     for message in written.messages() {
         let Name { text, span } = &message.name;
-        if let Some(earlier) = routes.insert((text, &message.sender.text, &message.recipients[0].text), *span) {
-            let warning = Diagnostic::warning("variant", format!("`{text}` goes between the same roles twice"));
+        if let Some(earlier) = routes.insert((text, &message.sender.text, &message.recipients[0].text), *span)
+        {
+            let warning =
+                Diagnostic::warning("variant", format!("`{text}` goes between the same roles twice"));
             diagnostics.push(warning.at(*span).label(earlier, "also here"));
         }
         let first = *firsts.entry(text).or_insert(message);
         if names(first) != names(message) {
-            let warning = Diagnostic::warning("variant", format!("the variants of `{text}` differ in their arguments"));
+            let warning =
+                Diagnostic::warning("variant", format!("the variants of `{text}` differ in their arguments"));
             diagnostics.push(warning.at(*span).label(first.name.span, "the first is here"));
         }
     }

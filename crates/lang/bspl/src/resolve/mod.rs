@@ -33,11 +33,14 @@ pub fn resolve(file: &File, diagnostics: &mut Diagnostics) -> Option<Vec<Protoco
     }
     let mut protocols = Vec::new();
     for written in &file.protocols {
-        let protocol = expand::expand(file, written, &catalogue).map_err(|error| diagnostics.push(error)).ok()?;
+        let protocol =
+            expand::expand(file, written, &catalogue).map_err(|error| diagnostics.push(error)).ok()?;
         flow::check(written, &protocol, diagnostics);
         protocols.push(protocol);
     }
-    if let (None, Some(first)) = (&file.package, protocols.iter().find(|found| found.dialect == Dialect::Sarl)) {
+    if let (None, Some(first)) =
+        (&file.package, protocols.iter().find(|found| found.dialect == Dialect::Sarl))
+    {
         diagnostics.push(Diagnostic::warning("no-package", "the file declares no package").at(first.span));
     }
     (!diagnostics.has_errors()).then_some(protocols)

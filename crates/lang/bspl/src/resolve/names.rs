@@ -13,14 +13,18 @@ pub fn duplicate(what: &str, name: &Name, earlier: &Name) -> Diagnostic {
 }
 
 pub fn check(protocol: &Protocol, catalogue: &Catalogue, diagnostics: &mut Diagnostics) {
-    let mut scope = Scope { protocol, roles: HashMap::default(), parameters: HashMap::default(), diagnostics };
+    let mut scope =
+        Scope { protocol, roles: HashMap::default(), parameters: HashMap::default(), diagnostics };
     scope.declare();
     let mut labels = HashMap::default();
     for (item, label) in protocol.items.iter().zip(protocol.labels()) {
         if let Some(earlier) = labels.insert(label.clone(), item.name()) {
-            let error = Diagnostic::error("duplicate-name", format!("two messages would be known as `{label}`"));
+            let error =
+                Diagnostic::error("duplicate-name", format!("two messages would be known as `{label}`"));
             let hint = "the second message of a name is numbered 2, the third 3: rename one";
-            scope.diagnostics.push(error.at(item.name().span).label(earlier.span, "this is the other").hint(hint));
+            scope
+                .diagnostics
+                .push(error.at(item.name().span).label(earlier.span, "this is the other").hint(hint));
         }
         match item {
             Item::Message(message) => scope.message(message),
@@ -47,7 +51,11 @@ impl<'s> Scope<'s, '_> {
         let protocol = self.protocol;
         for role in &protocol.roles {
             if self.roles.insert(&role.name.text, (&role.name, false)).is_some() {
-                self.warn("duplicate-name", &role.name, format!("the role `{}` occurs twice", role.name.text));
+                self.warn(
+                    "duplicate-name",
+                    &role.name,
+                    format!("the role `{}` occurs twice", role.name.text),
+                );
             }
         }
         for (index, parameter) in protocol.declarations().enumerate() {
@@ -81,7 +89,8 @@ impl<'s> Scope<'s, '_> {
             return Some(declaration);
         }
         if !self.diagnostics.is_full() {
-            self.diagnostics.push(self.unknown("parameter", name).suggest(&name.text, self.parameters.keys()));
+            self.diagnostics
+                .push(self.unknown("parameter", name).suggest(&name.text, self.parameters.keys()));
         }
         None
     }
@@ -100,7 +109,8 @@ impl<'s> Scope<'s, '_> {
             }
             let Some(declaration) = self.parameter(name) else { continue };
             if adornment.is_none() {
-                let message = format!("`{}` has no `in`, `out` or `nil`: it is neither sent nor tested", name.text);
+                let message =
+                    format!("`{}` has no `in`, `out` or `nil`: it is neither sent nor tested", name.text);
                 self.warn("adornment", name, message);
             }
             if self.protocol.dialect == Dialect::Sarl && *is_key && !declaration.is_key {
@@ -112,7 +122,8 @@ impl<'s> Scope<'s, '_> {
 
     fn reference(&mut self, Reference { name, arguments }: &Reference, catalogue: &Catalogue) {
         let Some(callee) = catalogue.get(name.text.as_str()) else {
-            let error = Diagnostic::error("unknown-name", format!("the file has no protocol `{}`", name.text));
+            let error =
+                Diagnostic::error("unknown-name", format!("the file has no protocol `{}`", name.text));
             return self.diagnostics.push(error.at(name.span).suggest(&name.text, catalogue.keys()));
         };
         let (roles, parameters) = (callee.roles.len(), callee.public.len());
