@@ -1,7 +1,9 @@
 //! The steps of a concurrent game, as next-state functions of the state and the players' moves.
 
+use std::collections::BTreeSet;
+
 use folkmoot_circuit::{Gates, Transition};
-use folkmoot_model::{Command, Gravity, Halt, Interpreter, Move, Route, Slot, Temporal, VarId};
+use folkmoot_model::{Command, Gravity, Halt, Interpreter, Model, Move, Node, Route, Slot, Temporal, VarId};
 use oxidd::Subst;
 
 use crate::diagrams::Bdd;
@@ -20,7 +22,8 @@ pub struct Concurrent<'a> {
 impl<'a> Concurrent<'a> {
     pub fn new(encoding: &'a Encoding<'a>) -> Result<Self, Halt> {
         let command = &encoding.model.groups[0].commands[0];
-        let step = encoding.transition(command);
+        let mut step = encoding.transition(command);
+        respect_turns(encoding, command, &mut step);
         let written: Vec<_> = step.updates.iter().map(|(id, _)| *id).collect();
         let next_state = Subst::new(
             encoding.bits(&written, false),
@@ -176,6 +179,47 @@ impl<'a> Concurrent<'a> {
         }
         diagrams.checkpoint().map(|()| reached)
     }
+}
+
+/// In a game of turns, makes each variable stand still under the moves that whose turn it is rules out.
+/// Those moves are quantified away in the end, but until then they would multiply every diagram.
+fn respect_turns(encoding: &Encoding, command: &Command, step: &mut Transition<Bdd>) {
+    let Encoding { model, diagrams, .. } = encoding;
+    let turns = encoding.bits(&turn_variables(model, command), false);
+    if turns.is_empty() {
+        return;
+    }
+    let supports: Vec<_> = step.legal.iter().map(|legal| diagrams.support(legal)).collect();
+    for (update, (id, word)) in command.updates.iter().zip(&mut step.updates) {
+        let seen: BTreeSet<_> =
+            word.bits.iter().flat_map(|bit| diagrams.support(bit)).chain(turns.iter().copied()).collect();
+        let may_be_legal = diagrams.all(model.exprs.choices_read([update.value]).into_iter().map(|index| {
+            diagrams.exists(
+                &step.legal[index],
+                &diagrams.constant(true),
+                &diagrams.cube(supports[index].difference(&seen).copied()),
+            )
+        }));
+        for (bit, old) in word.bits.iter_mut().zip(encoding.bits(&[*id], false)) {
+            *bit = diagrams.ite(&may_be_legal, bit, &diagrams.variable(old));
+        }
+    }
+}
+
+/// The small variables that every guard of every move reads.
+fn turn_variables(model: &Model, command: &Command) -> Vec<VarId> {
+    let guards = command.choices.iter().flat_map(|choice| match model.exprs.node(choice.legal) {
+        Node::Select(_, guards) => guards.to_vec(),
+        _ => vec![choice.legal],
+    });
+    let read_by_all = guards
+        .map(|guard| model.exprs.reads([guard]))
+        .reduce(|all, read| all.into_iter().filter(|id| read.contains(id)).collect());
+    read_by_all
+        .into_iter()
+        .flatten()
+        .filter(|&id| model.variable(id).range.size() <= 2 * command.choices.len() as u64)
+        .collect()
 }
 
 impl Arena for Concurrent<'_> {

@@ -4,6 +4,7 @@
 //! [`Diagrams::checkpoint`] reports that, and must be passed before any result is believed.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use folkmoot_circuit::Gates;
 use folkmoot_model::{Halt, Referee};
@@ -38,11 +39,12 @@ impl Stage {
     pub fn all(memory: usize, sift: Sift) -> Vec<Self> {
         let most = (memory / 8 * 7 / BYTES_PER_NODE).min(1 << 30);
         let mut stages = Vec::new();
-        for (nodes, cache) in [(1 << 22, 1 << 18), (1 << 25, 1 << 22), (most, 1 << 24)] {
-            let first_sift =
-                if sift == Sift::Always { Some(0) } else { (!stages.is_empty()).then_some(1 << 12) };
+        // An operation whose work outgrows the cache repeats it many times over, so the two grow together.
+        for (nodes, cache) in [(1 << 20, 1 << 19), (1 << 23, 1 << 22), (1 << 26, 1 << 24), (most, 1 << 25)] {
+            let is_stuck = stages.len() >= 2 || nodes >= most && !stages.is_empty();
+            let first_sift = if sift == Sift::Always { Some(0) } else { is_stuck.then_some(1 << 12) };
             let cache =
-                if sift == Sift::Always { 1 << 12 } else { cache.min((most / 16).next_power_of_two()) };
+                if sift == Sift::Always { 1 << 12 } else { cache.min((most / 8).next_power_of_two()) };
             stages.push(Self { nodes: nodes.min(most), cache, first_sift, is_last: nodes >= most });
             if nodes >= most {
                 break;
@@ -192,6 +194,21 @@ impl<'a> Diagrams<'a> {
     pub fn substitute(&self, set: &Bdd, substitution: &Subst<Bdd>) -> Bdd {
         self.tend();
         self.attempt(|| set.substitute(substitution))
+    }
+
+    /// The variables that a function reads.
+    pub fn support(&self, function: &Bdd) -> BTreeSet<u32> {
+        let (mut support, mut seen, mut pending) =
+            (BTreeSet::new(), foldhash::HashSet::default(), vec![function.clone()]);
+        while let Some(function) = pending.pop() {
+            if let Some((then, otherwise)) = function.cofactors() {
+                support.insert(function.with_manager_shared(|manager, edge| {
+                    manager.level_to_var(manager.get_node(edge).level())
+                }));
+                pending.extend([then, otherwise].into_iter().filter(|child| seen.insert(child.clone())));
+            }
+        }
+        support
     }
 
     /// A value for each variable that makes the set true, false where it can be.
