@@ -15,7 +15,7 @@ pub struct Call<'a> {
     pub(super) solver: &'a mut Solver,
     pub(super) name: Symbol,
     pub(super) arguments: &'a [Term],
-    pub(super) choices: Option<Choices>,
+    pub(super) choices: &'a mut Option<Choices>,
 }
 
 impl<'a> Call<'a> {
@@ -102,7 +102,7 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn choose(&mut self, pattern: Term, candidates: Candidates) -> Fallible<bool> {
-        self.choices = Some(Choices { pattern, candidates });
+        *self.choices = Some(Choices { pattern, candidates });
         Ok(true)
     }
 

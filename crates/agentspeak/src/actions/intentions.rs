@@ -68,9 +68,9 @@ pub const ACTIONS: &[Builtin] = &[
     }),
     stateful(".suspend", 0..=1, |call| match call.arguments {
         [] => call.intention().map(|slot| call.mind.suspend(slot)).map(|()| true),
-        _ => with_goal(call, |mind, wanted| mind.suspend_goals(wanted)),
+        _ => with_first_goal(call, |mind, wanted| mind.suspend_goals(wanted)),
     }),
-    stateful(".resume", 1..=1, |call| with_goal(call, |mind, wanted| mind.resume_goals(wanted))),
+    stateful(".resume", 1..=1, |call| with_first_goal(call, |mind, wanted| mind.resume_goals(wanted))),
     stateful(".suspended", 2..=2, suspended),
 ];
 
@@ -144,6 +144,15 @@ type Wanted<'a> = &'a mut dyn FnMut(&Trigger) -> bool;
 fn with_goal(call: &mut Call, work: fn(&mut Mind, Wanted)) -> Fallible<bool> {
     let mut wanted = matcher(call.literal(0)?, &call.solver.bindings)?;
     work(&mut call.mind, &mut wanted);
+    Ok(true)
+}
+
+/// The first match binds the pattern, as in Jason, whose programs queue goals by `.resume(g(_))`.
+fn with_first_goal(call: &mut Call, work: fn(&mut Mind, Wanted)) -> Fallible<bool> {
+    let (pattern, bindings) = (call.literal(0)?, &mut call.solver.bindings);
+    work(&mut call.mind, &mut |goal| {
+        goal.kind == TriggerKind::Achieve && bindings.matches(pattern, &goal.literal).unwrap_or(false)
+    });
     Ok(true)
 }
 

@@ -193,7 +193,9 @@ fn serve(call: &mut Call) -> Fallible<bool> {
                 )));
             }
             Symbol::TELL if !item.is_ground() => {
-                return Err(Fault::wrong_arguments(format!("the content of tell must be ground, not {item}")));
+                return Err(Fault::wrong_arguments(format!(
+                    "the content of tell must be ground, not {item}"
+                )));
             }
             Symbol::UNTELL => {
                 if let Some(removed) = call.mind.me.beliefs.remove(&heard, &mut call.solver.bindings)? {

@@ -102,7 +102,7 @@ pub fn builtin(name: Symbol) -> Option<&'static Builtin> {
 }
 
 impl Mind<'_> {
-    /// Calls an action. Returns whether it succeeded, and its solutions if it has several.
+    /// Calls an action. If it has several solutions, they are put in `choices`.
     #[inline]
     pub(crate) fn perform(
         &mut self,
@@ -110,10 +110,12 @@ impl Mind<'_> {
         builtin: Option<&Builtin>,
         (action, base): (&Term, u32),
         is_step: bool,
-    ) -> Fallible<(bool, Option<Choices>)> {
-        let mut arguments: SmallVec<[Term; 5]> = SmallVec::new();
+        choices: &mut Option<Choices>,
+    ) -> Fallible<bool> {
+        let mut arguments: SmallVec<[Term; 4]> = SmallVec::new();
         for argument in action.arguments() {
             arguments.push(match builtin {
+                _ if let Term::Atom(name) = argument => Term::Atom(*name),
                 Some(builtin) if builtin.takes_formulas => solver.bindings.resolve_formula(argument, base)?,
                 _ => self.instantiate(solver, argument, base)?,
             });
@@ -121,8 +123,8 @@ impl Mind<'_> {
         solver.looked_outside |= builtin.is_none_or(|builtin| builtin.looks_outside);
         let name = action.functor().unwrap_or(Symbol::NONE);
         let mind = Mind { me: self.me, context: self.context.reborrow() };
-        let mut call = Call { mind, solver, name, arguments: &arguments, choices: None };
-        let succeeded = match builtin {
+        let mut call = Call { mind, solver, name, arguments: &arguments, choices };
+        match builtin {
             Some(builtin) if let Some(problem) = builtin.arity_problem(arguments.len()) => {
                 Err(Fault::wrong_arguments(problem))
             }
@@ -134,7 +136,6 @@ impl Mind<'_> {
                 Some(action) => guarded(&name.text(), || action(&mut call)),
                 None => Err(Fault::new("ia_failed", format!("there is no internal action `{name}`"))),
             },
-        };
-        Ok((succeeded?, call.choices))
+        }
     }
 }

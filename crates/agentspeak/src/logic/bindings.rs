@@ -138,7 +138,9 @@ impl Bindings {
     pub fn restart(&mut self, inherited: &[Option<Term>], count: u32) {
         self.trail.clear();
         self.cells.clear();
-        self.cells.extend_from_slice(inherited);
+        if !inherited.is_empty() {
+            self.cells.extend_from_slice(inherited);
+        }
         self.cells.resize_with(count as usize, || None);
     }
 
@@ -159,6 +161,7 @@ impl Bindings {
         Copier::lenient(&self.cells).copy(term, base)
     }
 
+    #[inline]
     pub fn detach(&self, term: &Term) -> Fallible<Term> {
         if term.is_ground() {
             return Ok(term.clone());

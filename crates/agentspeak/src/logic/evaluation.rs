@@ -124,7 +124,12 @@ fn relate_parts(solver: &mut Solver, whole: &Term, list: &Term) -> Fallible<bool
     }
     let head = whole.head().ok_or_else(unfit)?;
     let parts = match PlanParts::of(whole) {
-        Some(plan) => Term::list([plan.label, plan.trigger.braced(), plan.context, plan.body.braced()]),
+        Some(plan) => Term::list([plan.label, plan.trigger, plan.context, plan.body]),
+        None if let [first, rest @ ..] = whole.arguments()
+            && let Some((kind, term)) = first.as_step() =>
+        {
+            Term::list([Term::atom(kind.name(term)), term.clone(), Term::body(rest.iter().cloned())])
+        }
         None => {
             let mut name = Head::literal(head.functor);
             name.negated = head.negated;

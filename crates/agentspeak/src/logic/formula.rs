@@ -1,7 +1,7 @@
 //! Formulas compiled to a row of goals.
 
 use crate::actions::{self, Builtin};
-use crate::term::{Kind, Relation, Term};
+use crate::term::{Kind, Relation, StepKind, Term};
 
 #[derive(Clone)]
 pub(super) enum Goal {
@@ -47,6 +47,7 @@ impl Formula {
         let goal = match (formula.kind(), formula.arguments()) {
             _ if *formula == Term::TRUE => return,
             _ if *formula == Term::FALSE => Goal::Fail,
+            (Some(Kind::Body | Kind::Step(StepKind::Act)), [only]) => return self.emit(only),
             (Some(Kind::And), [left, right]) => {
                 self.emit(left);
                 return self.emit(right);

@@ -154,7 +154,21 @@ impl Mind<'_> {
     #[inline]
     pub fn holds(&mut self, solver: &mut Solver, formula: &Formula) -> Fallible<bool> {
         let (choices, returns, mark) = (solver.choices.len(), solver.returns.len(), solver.bindings.mark());
-        let found = self.search(solver, formula, choices, false);
+        // Most steps, and many contexts, need no search.
+        let found = match &formula.goals[..] {
+            [Goal::Relation(relation, left, right), Goal::Exit] => {
+                match self.relate(solver, *relation, left, right, 0) {
+                    Err(fault) => self.excuse(formula, fault),
+                    verdict => verdict,
+                }
+            }
+            [Goal::Action(Some(builtin), action), Goal::Exit]
+                if builtin.is_step_only() && formula.is_step =>
+            {
+                return self.perform(solver, Some(builtin), (action, 0), true, &mut None);
+            }
+            _ => self.search(solver, formula, choices, false),
+        };
         solver.choices.truncate(choices);
         solver.returns.truncate(returns);
         if !matches!(found, Ok(true)) {
@@ -236,11 +250,15 @@ impl Mind<'_> {
                     self.relate(solver, *relation, left, right, base)
                 }
                 (_, Goal::Action(builtin, action)) => {
-                    match self.perform(solver, *builtin, (action, base), formula.is_step) {
-                        Ok((true, Some(choices))) => self.try_choices(solver, &mut at, choices),
-                        done => {
+                    let mut choices = None;
+                    match (
+                        self.perform(solver, *builtin, (action, base), formula.is_step, &mut choices),
+                        choices,
+                    ) {
+                        (Ok(true), Some(choices)) => self.try_choices(solver, &mut at, choices),
+                        (done, _) => {
                             at.goal += 1;
-                            done.map(|(succeeded, _)| succeeded)
+                            done
                         }
                     }
                 }
@@ -272,15 +290,17 @@ impl Mind<'_> {
                     Ok(true)
                 }
             };
-            failed = match outcome {
-                Ok(succeeded) => !succeeded,
-                Err(fault) if formula.is_step || fault.is_limit() => return Err(fault),
-                Err(fault) => {
-                    self.context.warn(format!("a condition is taken as false: {fault}"));
-                    true
-                }
-            };
+            failed = !outcome.or_else(|fault| self.excuse(formula, fault))?;
         }
+    }
+
+    #[cold]
+    fn excuse(&mut self, formula: &Formula, fault: Fault) -> Fallible<bool> {
+        if formula.is_step || fault.is_limit() {
+            return Err(fault);
+        }
+        self.context.warn(format!("a condition is taken as false: {fault}"));
+        Ok(false)
     }
 
     #[inline]

@@ -91,9 +91,7 @@ impl Bucket {
 
     fn remove(&mut self, rank: Rank) {
         match self {
-            Self::Many(ranks) if ranks.len() > 1 => {
-                drop(ranks.binary_search(&rank).map(|at| ranks.remove(at)))
-            }
+            Self::Many(ranks) if ranks.len() > 1 => _ = ranks.binary_search(&rank).map(|at| ranks.remove(at)),
             _ => *self = Self::Empty,
         }
     }

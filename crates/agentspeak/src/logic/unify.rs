@@ -89,9 +89,10 @@ impl Bindings {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind(&mut self, cell: u32, value: Term) -> bool {
-        self.cells[cell as usize] = Some(value);
+        // The cell is free, so there is nothing to drop.
+        std::mem::forget(self.cells[cell as usize].replace(value));
         self.trail.push(cell);
         true
     }
@@ -287,6 +288,15 @@ impl Bindings {
             (Some(Kind::Plan), Some(Kind::Plan), ..) => {
                 let [a, b] = [&a, &b].map(|plan| &plan.arguments()[..PlanParts::VISIBLE]);
                 self.unify_all((a, 0), (b, 0), depth)
+            }
+            (Some(Kind::Plan), _, plan, structure) | (_, Some(Kind::Plan), structure, plan)
+                if structure.functor() == Some(Symbol::PLAN) =>
+            {
+                self.unify_all(
+                    (structure.arguments(), 0),
+                    (&plan.arguments()[..PlanParts::VISIBLE], 0),
+                    depth,
+                )
             }
             _ if let (Some(a), Some(b)) = (a.as_trigger(), b.as_trigger()) => {
                 a.0 == b.0 && self.unify_at((a.1, 0), (b.1, 0), depth)

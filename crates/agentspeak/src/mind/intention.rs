@@ -66,11 +66,8 @@ pub struct Frame {
     pub step: u32,
     /// Where to go on when the current step is done.
     pub next: u32,
-    /// For a sub-plan, the depth of the frame that it belongs to.
-    pub scope: Option<u32>,
     /// The cells that were free in the subgoal now being pursued.
     pub awaited: SmallVec<[u32; 4]>,
-    pub control: Vec<Control>,
     pub ties: Option<Box<Ties>>,
 }
 
@@ -85,6 +82,10 @@ pub struct Ties {
     pub deadline: Option<u64>,
     /// The bindings that sub-plans start from.
     pub scope_cells: Option<Cells>,
+    /// For a sub-plan, the depth of the frame that it belongs to.
+    pub scope: Option<u32>,
+    /// The loops and spliced steps under way, outermost first.
+    pub control: Vec<Control>,
 }
 
 #[derive(Clone)]
@@ -96,10 +97,23 @@ pub enum Control {
 }
 
 impl Frame {
+    #[inline]
+    pub fn control(&self) -> &[Control] {
+        self.ties.as_ref().map_or(&[], |ties| &ties.control)
+    }
+
+    pub fn control_mut(&mut self) -> &mut Vec<Control> {
+        &mut self.ties.get_or_insert_default().control
+    }
+
+    pub fn scope(&self) -> Option<u32> {
+        self.ties.as_ref()?.scope
+    }
+
     /// The steps held by a variable, if those are running.
     #[inline]
     pub fn splice(&self) -> Option<&Arc<Body>> {
-        self.control.iter().rev().find_map(|control| match control {
+        self.control().iter().rev().find_map(|control| match control {
             Control::Splice { body, .. } => Some(body),
             Control::Loop { .. } => None,
         })
@@ -113,9 +127,9 @@ impl Frame {
     pub fn go_to(&mut self, step: u32) {
         self.step = step;
         while self.step == END
-            && let Some(&Control::Splice { then, .. }) = self.control.last()
+            && let Some(&Control::Splice { then, .. }) = self.control().last()
         {
-            self.control.pop();
+            self.control_mut().pop();
             self.step = then;
         }
     }

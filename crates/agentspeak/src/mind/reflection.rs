@@ -119,7 +119,7 @@ impl Mind<'_> {
 impl Frame {
     /// The current step and those after it, as written.
     fn steps_left(&self) -> Term {
-        let splices = self.control.iter().rev().filter_map(|control| match control {
+        let splices = self.control().iter().rev().filter_map(|control| match control {
             Control::Splice { body, then } => Some((&**body, *then)),
             Control::Loop { .. } => None,
         });

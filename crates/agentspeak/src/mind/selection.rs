@@ -92,10 +92,10 @@ impl Mind<'_> {
         let frames =
             slot.filter(|_| self.me.has_scopes).map_or(&[][..], |slot| &self.me.intentions[slot].frames);
         let innermost = frames.last().and_then(|top| match top.plan.sub_plans.is_empty() {
-            true => top.scope,
+            true => top.scope(),
             false => Some(frames.len() as u32 - 1),
         });
-        std::iter::successors(innermost, |&depth| frames[depth as usize].scope)
+        std::iter::successors(innermost, |&depth| frames[depth as usize].scope())
     }
 
     pub(super) fn has_candidate(&self, slot: Option<Slot>, kind: TriggerKind, literal: &Term) -> bool {
@@ -278,6 +278,9 @@ impl Mind<'_> {
             self.me.has_scopes = true;
             ties.get_or_insert_default().scope_cells = Some(cells.clone());
         }
+        if scope.is_some() {
+            ties.get_or_insert_default().scope = scope;
+        }
         self.me.has_goal_conditions |= plan.goal_condition.is_some();
         if trigger.kind == TriggerKind::Achieve {
             self.report(&trigger, "executing", None);
@@ -290,7 +293,7 @@ impl Mind<'_> {
             None => self.me.intentions.create(),
         };
         let step = plan.body.first;
-        let (awaited, control) = Default::default();
+        let awaited = Default::default();
         self.me.intentions[slot].push(Frame {
             plan,
             trigger,
@@ -298,9 +301,7 @@ impl Mind<'_> {
             goal_base,
             step,
             next: END,
-            scope,
             awaited,
-            control,
             ties,
         });
         self.enqueue(slot, false);
@@ -316,7 +317,7 @@ impl Mind<'_> {
         ties: &mut Option<Box<Ties>>,
     ) {
         let intention = &mut self.me.intentions[slot];
-        let Some(top) = intention.frames.last().filter(|top| top.next == END && top.control.is_empty())
+        let Some(top) = intention.frames.last().filter(|top| top.next == END && top.control().is_empty())
         else {
             return;
         };

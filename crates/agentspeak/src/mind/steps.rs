@@ -79,7 +79,7 @@ impl Mind<'_> {
             Ok(Flow::Splice(steps)) => {
                 let body = Arc::new(Body::new(&steps));
                 let first = body.first;
-                frame.control.push(Control::Splice { body, then: step.next });
+                frame.control_mut().push(Control::Splice { body, then: step.next });
                 frame.go_to(first);
                 return true;
             }
@@ -125,7 +125,7 @@ impl Mind<'_> {
                 self.repeat(solver, slot, Control::Loop { before, search }, (condition, *block), false)
             }
             Op::Repeat { entry } => {
-                match (&body.steps[*entry as usize].op, self.me.intentions[slot].top().control.pop()) {
+                match (&body.steps[*entry as usize].op, self.me.intentions[slot].top().control_mut().pop()) {
                     (Op::Loop { condition, block, .. }, Some(state)) => {
                         self.repeat(solver, slot, state, (condition, *block), true)
                     }
@@ -171,7 +171,7 @@ impl Mind<'_> {
             }
         }
         if let Some(frame) = self.me.intentions[slot].frames.get_mut(depth - 1) {
-            frame.control.push(state);
+            frame.control_mut().push(state);
         }
         Ok(Flow::GoTo(block))
     }
@@ -219,7 +219,8 @@ impl Mind<'_> {
         let mut renaming = Renaming::default();
         let goal = self.prepare(solver, kind, term, &mut renaming)?;
         if let Some(top) = self.me.intentions[slot].frames.last_mut() {
-            top.awaited = renaming.cells;
+            top.awaited.clear();
+            renaming.cells.iter().for_each(|cell| top.awaited.push(*cell));
         }
         Ok(goal)
     }
@@ -287,17 +288,29 @@ impl Mind<'_> {
                 }
                 Some(_) => {}
             }
+            if let [below @ .., done] = &mut intention.frames[..]
+                && done.ties.is_none()
+                && !self.me.library.has_state_plans
+            {
+                // The usual case, without moving the frame.
+                let received = below.last_mut().map_or(Ok(()), |caller| caller.receive_results(done));
+                solver.recycle(std::mem::take(&mut done.cells));
+                intention.frames.truncate(intention.frames.len() - 1);
+                if let Err(fault) = received {
+                    return self.fail_step(slot, fault);
+                }
+                continue;
+            }
             let Some(done) = intention.frames.pop() else { return };
             self.report_end(&done.trigger, "achieved");
             if let Some(ties) = &done.ties {
                 self.cancel_alarm(ties.deadline);
                 ties.unwind_to.into_iter().for_each(|depth| self.truncate(slot, depth));
             }
-            if let Some(caller) = self.me.intentions[slot].frames.last_mut() {
-                if let Err(fault) = caller.receive_results(&done) {
-                    return self.fail_step(slot, fault);
-                }
-                caller.advance();
+            if let Some(Err(fault)) =
+                self.me.intentions[slot].frames.last_mut().map(|caller| caller.receive_results(&done))
+            {
+                return self.fail_step(slot, fault);
             }
             solver.recycle(done.cells);
         }
@@ -338,6 +351,7 @@ impl Frame {
         }
     }
 
+    /// Takes the values that a subgoal has found, and goes on to the next step.
     #[inline]
     fn receive_results(&mut self, done: &Frame) -> Fallible<()> {
         let mut renaming = Renaming::starting_at(self.cells.len() as u32);
@@ -350,13 +364,14 @@ impl Frame {
             }
             self.cells[cell as usize] = Some(value);
         }
+        self.advance();
         Ok(())
     }
 
     /// Forgets the cells that rules added to the first `count`.
     fn compact(&mut self, count: usize) {
         // A loop drops them anyway at the end of its round.
-        if self.control.is_empty() {
+        if self.control().is_empty() {
             let mut cells = Cells::new();
             if self.with_bindings(|bindings| bindings.export(count, &mut cells)).is_ok() {
                 self.cells = cells;

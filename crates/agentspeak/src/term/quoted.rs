@@ -19,6 +19,24 @@ pub enum StepKind {
 }
 
 impl StepKind {
+    /// What `=..` calls a step of this kind.
+    pub fn name(self, operand: &Term) -> &'static str {
+        match self {
+            Self::Act if operand.kind() == Some(Kind::Action) => "internalAction",
+            Self::Act if matches!(operand.kind(), Some(Kind::Relation(_))) => "constraint",
+            Self::Act => "action",
+            Self::Achieve => "achieve",
+            Self::AchieveApart => "achieveNF",
+            Self::Test => "test",
+            Self::Add => "addBel",
+            Self::AddLast => "addBelEnd",
+            Self::AddApart => "addBelNewFocus",
+            Self::Remove => "delBel",
+            Self::RemoveApart => "delBelNewFocus",
+            Self::Replace => "delAddBel",
+        }
+    }
+
     pub fn prefix(self) -> &'static str {
         match self {
             Self::Act => "",

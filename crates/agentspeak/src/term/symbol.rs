@@ -33,7 +33,7 @@ known_symbols! {
     TELL "tell" UNTELL "untell" ACHIEVE "achieve" UNACHIEVE "unachieve" ASK_ONE "askOne" ASK_ALL "askAll"
     ASK_HOW "askHow" TELL_HOW "tellHow" UNTELL_HOW "untellHow" KQML_RECEIVED "kqml_received"
     IF ".if_then_else" FOR ".foreach" WHILE ".loop" FORK ".fork" INCLUDE ".include"
-    PUBLIC "public" PRIVATE "private" HARD_DEADLINE "hard_deadline" SELECT_OPTION "select__option"
+    PLAN "plan" PUBLIC "public" PRIVATE "private" HARD_DEADLINE "hard_deadline" SELECT_OPTION "select__option"
     SLEEPING "jag_sleeping" AWAKING "jag_awaking" SHUTTING_DOWN "jag_shutting_down"
 }
 
@@ -84,11 +84,14 @@ impl Symbol {
         Self::numbered(text).filter(|id| id.0 & !ID_NUMBER == BLOCKING_ASK_ID)
     }
 
+    #[inline]
     pub fn text(self) -> Cow<'static, str> {
-        match ID_PREFIXES.iter().find(|(_, tag)| self.0 & !ID_NUMBER == *tag) {
-            Some((prefix, _)) => format!("{prefix}{}", self.0 & ID_NUMBER).into(),
-            None => TABLE.texts[self.0 as usize].into(),
-        }
+        if self.0 < MESSAGE_ID { TABLE.texts[self.0 as usize].into() } else { self.id_text().into() }
+    }
+
+    fn id_text(self) -> String {
+        let (prefix, _) = ID_PREFIXES[usize::from(self.0 >= BLOCKING_ASK_ID)];
+        format!("{prefix}{}", self.0 & ID_NUMBER)
     }
 
     /// Differs from run to run: for hashing, never for ordering.
