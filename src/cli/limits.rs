@@ -35,6 +35,8 @@ enum EngineName {
     Explicit,
     /// Work on sets of states, as binary decision diagrams
     Bdd,
+    /// Look for paths, and prove that there is none, with a SAT solver
+    Sat,
 }
 
 /// The clock of one command, and the means to stop its searches.
@@ -51,6 +53,7 @@ impl Limits {
             EngineName::Auto => Engine::Auto,
             EngineName::Explicit => Engine::Explicit,
             EngineName::Bdd => Engine::Bdd,
+            EngineName::Sat => Engine::Sat,
         };
         let memory = self.memory.unwrap_or_else(|| free_memory() / 5 * 4).try_into().unwrap_or(usize::MAX);
         let options = Options {

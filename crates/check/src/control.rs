@@ -60,7 +60,11 @@ impl Control {
 
 impl fmt::Display for Progress {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{} states", self.states)?;
-        self.depth.map_or(Ok(()), |depth| write!(out, ", at depth {depth}"))
+        match (self.states, self.depth) {
+            (0, Some(depth)) => write!(out, "{depth} steps"),
+            (u64::MAX, _) => write!(out, "more than 10^19 states"),
+            (states, Some(depth)) => write!(out, "{states} states, at depth {depth}"),
+            (states, None) => write!(out, "{states} states"),
+        }
     }
 }

@@ -17,6 +17,7 @@ pub enum Engine {
     /// Only the one that takes players one at a time, if the model is concurrent.
     Lazy,
     Bdd,
+    Sat,
 }
 
 /// What a search does: it decides properties through the referee, or it gives counts.
@@ -35,19 +36,36 @@ pub fn checkers(model: &Model, options: &Options) -> Vec<Entrant> {
     let sweep: Work = |model, options, referee| sweep::check(model, options.compile, referee).map(|()| None);
     let bdd: Work =
         |model, options, referee| folkmoot_bdd::check(model, options.sift, referee).map(|()| None);
+    let sat: Work =
+        |model, options, referee| folkmoot_sat::check(model, options.proofs, referee).map(|()| None);
+    // In a concurrent game the lazy search finds paths sooner than a solver.
+    let suits_sat = || {
+        model.scheduler.is_some()
+            && (0..model.properties.len()).any(|property| folkmoot_sat::suits(model, property))
+    };
+    let uses_sat = options.engine == Engine::Sat || options.engine == Engine::Auto && suits_sat();
     choose(model, options, [lazy, sweep, bdd])
+        .into_iter()
+        .chain(uses_sat.then_some(Entrant { engine: "sat", work: sat }))
+        .collect()
 }
 
 pub fn counters(model: &Model, options: &Options) -> Vec<Entrant> {
     let lazy: Work = |model, _, referee| lazy::count(model, referee).map(Some);
     let sweep: Work = |model, options, referee| sweep::count(model, options.compile, referee).map(Some);
     let bdd: Work = |model, options, referee| folkmoot_bdd::count(model, options.sift, referee).map(Some);
-    choose(model, options, [lazy, sweep, bdd])
+    match options.engine {
+        Engine::Sat => vec![Entrant {
+            engine: "sat",
+            work: |_, _, _| Err(Halt::Beyond("the SAT engine does not count states".into())),
+        }],
+        _ => choose(model, options, [lazy, sweep, bdd]),
+    }
 }
 
 fn choose(model: &Model, options: &Options, [lazy, sweep, bdd]: [Work; 3]) -> Vec<Entrant> {
     let searches = match options.engine {
-        Engine::Bdd => vec![],
+        Engine::Bdd | Engine::Sat => vec![],
         _ if !lazy::suits(model) => vec![sweep],
         Engine::Sweep => vec![sweep],
         Engine::Lazy => vec![lazy],

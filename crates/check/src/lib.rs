@@ -13,10 +13,11 @@ pub use control::{Control, Progress};
 pub use entrants::Engine;
 pub use folkmoot_bdd::Sift;
 pub use folkmoot_explicit::{Compile, Extent, Run, Settlement, Simulator};
-use folkmoot_model::simplify::{Slice, narrow, slice};
+use folkmoot_model::simplify::{Slice, narrow, narrow_for_properties, slice};
 use folkmoot_model::{
     Counts, Failure, Gravity, Halt, InitialStates, Model, Next, Outcome, Route, State, Verdict,
 };
+pub use folkmoot_sat::Proofs;
 use folkmoot_source::{Diagnostic, Diagnostics};
 use lift::Lifter;
 use race::{Event, Race};
@@ -32,6 +33,7 @@ pub struct Options {
     pub simplify: bool,
     pub compile: Compile,
     pub sift: Sift,
+    pub proofs: Proofs,
 }
 
 impl Default for Options {
@@ -44,6 +46,7 @@ impl Default for Options {
             simplify: true,
             compile: Compile::WhenHot,
             sift: Sift::WhenStuck,
+            proofs: Proofs::Both,
         }
     }
 }
@@ -67,8 +70,11 @@ pub fn check(
 ) -> Result<Vec<Outcome>, Box<Failure>> {
     let mut outcomes: Vec<Option<Outcome>> = vec![None; model.properties.len()];
     let undecided = some_initial_state(model, control).and_then(|initial| {
-        let slice =
-            Arc::new(if options.simplify { slice(narrow(model)) } else { Slice::whole(model.clone()) });
+        let slice = Arc::new(if options.simplify {
+            slice(narrow_for_properties(model))
+        } else {
+            Slice::whole(model.clone())
+        });
         let lifter = Lifter::new(model, &slice.kept, initial);
         let race = Race::start(&slice, entrants::checkers(&slice.model, options), options, control);
         let mut unexplained = outcomes.len();
@@ -177,7 +183,11 @@ impl Steward<'_> {
                 None => {
                     let reason = self.control.stopped().or(self.reasons.first().cloned());
                     let reason = reason.unwrap_or_else(|| "no engine could decide it".into());
-                    return Err(Unanswered::Unknown(format!("{reason} after {}", self.control.progress())));
+                    let progress =
+                        Some(self.control.progress()).filter(|progress| *progress != Progress::default());
+                    return Err(Unanswered::Unknown(
+                        progress.map_or(reason.clone(), |progress| format!("{reason} after {progress}")),
+                    ));
                 }
             }
         }

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use folkmoot_explicit::explain;
-use folkmoot_model::simplify::Slice;
-use folkmoot_model::{Counts, Evidence, Findings, Halt, Referee, Route, Verdict};
+use folkmoot_model::simplify::{Slice, merge_moves};
+use folkmoot_model::{Counts, Evidence, Findings, Halt, Model, Referee, Route, Verdict};
 
 use crate::entrants::Entrant;
 use crate::turns::Turns;
@@ -31,6 +31,8 @@ pub enum Event {
 
 struct Shared {
     slice: Arc<Slice>,
+    /// What the engines search, if it has fewer moves. Evidence must answer every move, so it uses the slice.
+    merged: Option<Model>,
     options: Options,
     control: Control,
     open: Vec<AtomicBool>,
@@ -50,14 +52,19 @@ impl Race {
     pub fn start(slice: &Arc<Slice>, entrants: Vec<Entrant>, options: &Options, control: &Control) -> Self {
         let (sender, events) = channel();
         control.attach(sender.clone());
+        let favourite = entrants
+            .iter()
+            .position(|entrant| entrant.engine == "explicit")
+            .filter(|_| slice.model.scheduler.is_some());
         let shared = Arc::new(Shared {
+            merged: options.simplify.then(|| merge_moves(&slice.model)).flatten(),
             slice: Arc::clone(slice),
             options: options.clone(),
             control: control.clone(),
             open: slice.model.properties.iter().map(|_| AtomicBool::new(true)).collect(),
             is_over: AtomicBool::new(false),
             bytes: entrants.iter().map(|_| Default::default()).collect(),
-            turns: Turns::new(entrants.len(), options.threads),
+            turns: Turns::new(entrants.len(), favourite, options.threads),
         });
         let running = entrants.len();
         for (number, entrant) in entrants.into_iter().enumerate() {
@@ -105,9 +112,10 @@ struct Seat {
 
 impl Seat {
     fn run(self, entrant: Entrant) {
-        let Shared { slice, options, .. } = &*self.shared;
+        let Shared { slice, merged, options, .. } = &*self.shared;
+        let model = merged.as_ref().unwrap_or(&slice.model);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            self.poll(0).and_then(|()| (entrant.work)(&slice.model, options, &self))
+            self.poll(0).and_then(|()| (entrant.work)(model, options, &self))
         }));
         self.shared.bytes[self.number][0].store(0, Relaxed);
         self.shared.turns.leave(self.number);
@@ -168,6 +176,7 @@ impl Referee for Seat {
     }
 
     fn progress(&self, states: u64, depth: Option<u32>) {
+        self.shared.turns.note_progress(self.number, states);
         if !self.shared.is_over.load(Relaxed) {
             self.shared.control.advance(states, depth);
         }

@@ -96,23 +96,43 @@ pub enum Known {
     Unknown,
 }
 
-/// All that the evidence on an invariant needs: a path to a bad state, or none if it holds.
-pub struct PathToViolation<'m> {
+/// All that evidence needs when one path, or the lack of any, settles a property.
+pub struct OnePath<'m> {
     model: &'m Model,
-    ranks: foldhash::HashMap<State, u32>,
+    /// What the path shows its claim to be.
+    truth: bool,
+    length: u32,
+    /// For each state, the numbers of steps after which the path is there.
+    visits: foldhash::HashMap<State, Vec<u32>>,
 }
 
-impl<'m> PathToViolation<'m> {
-    pub fn new(model: &'m Model, path: &[State]) -> Self {
-        Self { model, ranks: path.iter().rev().cloned().zip(0..).collect() }
+/// A path to a state that violates an invariant.
+pub struct PathToViolation;
+
+impl PathToViolation {
+    #[expect(clippy::new_ret_no_self)]
+    pub fn new<'m>(model: &'m Model, path: &[State]) -> OnePath<'m> {
+        OnePath::new(model, true, path)
     }
 }
 
-impl Findings for PathToViolation<'_> {
+impl<'m> OnePath<'m> {
+    pub fn new(model: &'m Model, truth: bool, path: &[State]) -> Self {
+        let mut visits = foldhash::HashMap::<_, Vec<_>>::default();
+        path.iter().zip(0..).for_each(|(state, taken)| visits.entry(state.clone()).or_default().push(taken));
+        Self { model, truth, length: path.len() as u32, visits }
+    }
+}
+
+impl Findings for OnePath<'_> {
     fn lookup(&mut self, claim: usize, steps_left: u32, state: &[i32]) -> Known {
-        let is_bounded = self.model.temporal_claim(claim).is_some_and(|temporal| temporal.steps().is_some());
-        let rank = self.ranks.get(state).filter(|&&rank| !is_bounded || rank <= steps_left);
-        rank.map_or(Known::Unknown, |&rank| Known::True { rank })
+        let count = self.model.temporal_claim(claim).and_then(|temporal| temporal.steps());
+        let mut visits = self.visits.get(state).into_iter().flatten();
+        match visits.rfind(|&&taken| count.is_none_or(|count| count - steps_left == taken)) {
+            Some(taken) if self.truth => Known::True { rank: self.length - 1 - taken },
+            Some(_) => Known::False,
+            None => Known::Unknown,
+        }
     }
 }
 

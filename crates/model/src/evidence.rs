@@ -14,6 +14,8 @@ pub struct Evidence {
     pub trace: Option<Trace>,
     /// What each step of the trace is taken for.
     pub purposes: Vec<Purpose>,
+    /// What is left to show of the trace's last state, which no single path can.
+    pub beyond_trace: Vec<Purpose>,
     /// The prover's other choices. `None` if the trace, or no choice at all, tells the whole story.
     pub strategy: Option<Strategy>,
     /// For the strategy of a scheduled model: one play of it. It illustrates, and proves nothing.

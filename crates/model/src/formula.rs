@@ -204,7 +204,7 @@ impl Model {
                     let atom = if part.negated { self.exprs.not(atom) } else { atom };
                     condition = self.exprs.and(condition, atom);
                 }
-                _ => others.push(part),
+                _ => self.conjoin(&mut others, part),
             }
         }
         // The atom goes first: it is the cheapest to test.
@@ -259,7 +259,7 @@ impl Model {
         };
         let temporal =
             Temporal { quantifier, coalition, goal, hold, horizon, text, text_is_negation: negated };
-        self.add_claim(Claim::Temporal(temporal)).being(!negated)
+        self.rewritten(&temporal).unwrap_or_else(|| self.add_claim(Claim::Temporal(temporal))).being(!negated)
     }
 
     /// Makes each unbounded operator of a property look only so many steps ahead.
@@ -274,7 +274,7 @@ impl Model {
         }
     }
 
-    fn add_claim(&mut self, claim: Claim) -> Formula {
+    pub(crate) fn add_claim(&mut self, claim: Claim) -> Formula {
         self.claims.push(claim);
         Formula { claim: self.claims.len() - 1, negated: false }
     }

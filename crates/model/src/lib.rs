@@ -14,10 +14,11 @@ mod game;
 mod initial;
 mod outcome;
 mod reference;
+mod rewrite;
 pub mod simplify;
 mod trace;
 
-pub use engine::{Counts, Findings, Halt, Known, PathToViolation, Referee, Route};
+pub use engine::{Counts, Findings, Halt, Known, OnePath, PathToViolation, Referee, Route};
 pub use evidence::{Evidence, Plan, Purpose, Rule, Slot, Strategy};
 pub use expr::{Binary, Evaluator, Expr, Exprs, Interval, Node, Unary};
 pub use formula::{Claim, Formula, Horizon, Path, Property, Quantifier, Temporal};

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use folkmoot_model::{Evidence, Failure, Model, Outcome, Plan, Property, Purpose, Slot, Strategy, Verdict};
+use folkmoot_model::{
+    Evidence, Failure, Model, Outcome, Plan, Property, Purpose, Role, Slot, Strategy, VarId, Verdict,
+};
 use folkmoot_source::Sources;
 
 use crate::names::{abridge, assignments, describe_move, slot_name, slot_value};
@@ -67,6 +69,14 @@ pub fn outcome(
             out += "  (variables that the property does not depend on differ from one round to the next)\n";
         }
     }
+    for &purpose in
+        evidence.beyond_trace.iter().filter(|_| evidence.trace.is_some() && evidence.play.is_none())
+    {
+        let (text, truth) = as_written(model, purpose);
+        let has_rule =
+            evidence.strategy.iter().flat_map(|strategy| &strategy.rules).any(|rule| rule.purpose == purpose);
+        out.extend((!has_rule).then(|| format!("  from this state on, {text} is {truth}\n")));
+    }
     if let Some(strategy) = &evidence.strategy {
         out.extend(preview(model, evidence, strategy).iter().map(|line| format!("  {line}\n")));
     }
@@ -99,8 +109,16 @@ fn preview(model: &Model, evidence: &Evidence, strategy: &Strategy) -> Vec<Strin
         }
         let mut state: Vec<_> = model.variables.iter().map(|_| 1).collect();
         evidence.variables.iter().zip(&rule.state).for_each(|(id, &value)| state[id.index()] = value);
-        let shown: Vec<_> = crate::names::shown(model).filter(|id| evidence.variables.contains(id)).collect();
-        let values = assignments(model, &shown, &state);
+        // Control points tell rules apart too, so those that are not at rest are named.
+        let is_telling = |id: &VarId| {
+            model.variable(*id).role == Role::Data
+                || model.variable(*id).role == Role::Control && state[id.index()] != 0
+        };
+        let values = assignments(
+            model,
+            &evidence.variables.iter().copied().filter(is_telling).collect::<Vec<_>>(),
+            &state,
+        );
         let left =
             (rule.purpose.steps_left > 1).then(|| format!(", with {} steps left", rule.purpose.steps_left));
         let situation = if values.is_empty() {

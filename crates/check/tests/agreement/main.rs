@@ -4,7 +4,12 @@
 
 mod random;
 
-use folkmoot_check::{Compile, Control, Engine, Extent, Options, Sift, Unanswered, check, count, replay};
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
+
+use folkmoot_check::{
+    Compile, Control, Engine, Extent, Options, Proofs, Sift, Unanswered, check, count, replay,
+};
 use folkmoot_model::{Evidence, Model, Property, Reference, ReferenceError, Verdict};
 use folkmoot_source::Diagnostics;
 use random::Generator;
@@ -91,6 +96,58 @@ fn concurrent_games_agree_with_the_reference() {
 #[test]
 fn scheduled_models_agree_with_the_reference() {
     seeds().for_each(|seed| agree(&Generator::scheduled(seed), seed));
+}
+
+#[test]
+fn the_sat_engine_agrees_wherever_it_answers() {
+    let mut answers = 0;
+    for (seed, model) in
+        seeds().flat_map(|seed| [(seed, Generator::concurrent(seed)), (seed, Generator::scheduled(seed))])
+    {
+        let proofs = [Proofs::Both, Proofs::Induction, Proofs::Ic3][seed as usize % 3];
+        let options = Options {
+            engine: Engine::Sat,
+            proofs,
+            simplify: seed % 2 == 0,
+            evidence: Extent::Whole,
+            ..Options::default()
+        };
+        // Without a proof method that fits, the search for a path never ends.
+        let (control, (working, finished)) = (Control::default(), std::sync::mpsc::channel::<()>());
+        let checked = std::thread::scope(|scope| {
+            let (watcher, _working) = (control.clone(), working);
+            scope.spawn(move || {
+                while finished.recv_timeout(Duration::from_millis(5)) == Err(RecvTimeoutError::Timeout) {
+                    if watcher.progress().depth > Some(30) {
+                        watcher.stop("too deep");
+                    }
+                }
+            });
+            check(&model, &options, &control, &mut Diagnostics::new(), drop)
+        });
+        let (reference, context) = (Reference::explore(&model, 100_000), format!("seed {seed}, {options:?}"));
+        let reference = reference.as_ref().ok().filter(|reference| reference.initial_count > 0);
+        assert!(checked.is_ok() || reference.is_none(), "{context}: {checked:?}");
+        for (property, outcome) in model.properties.iter().zip(checked.iter().flatten()) {
+            assert!(
+                !matches!(&outcome.verdict, Verdict::Unknown(reason) if reason.contains("bug")),
+                "{context}: {outcome:?}"
+            );
+            let Some(evidence) = &outcome.evidence else { continue };
+            answers += 1;
+            assert_eq!(
+                replay(&model, property, evidence, usize::MAX),
+                Ok(()),
+                "{context}, {}",
+                property.name
+            );
+            if let Some(reference) = reference {
+                assert_eq!(evidence.holds, reference.holds(property).unwrap(), "{context}");
+                assert_shortest(&model, reference, property, evidence, &context);
+            }
+        }
+    }
+    assert!(answers > seeds().end, "only {answers} answers");
 }
 
 #[test]

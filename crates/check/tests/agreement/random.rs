@@ -61,9 +61,10 @@ impl Generator {
                 low: Expr::FALSE,
                 high,
                 legal,
-                move_names: Vec::new(),
+                move_names: (0..=last).map(|value| format!("m{value}")).collect(),
             });
-            chosen.push(value);
+            let tested = this.between(0, last);
+            chosen.push(if this.chance(0.5) { value } else { this.model.exprs.is(value, tested) });
         }
         let command = this.command(Expr::TRUE, choices, &chosen, 1.0);
         this.model.groups.push(Group {

@@ -1,7 +1,7 @@
 //! The steps of a scheduled model, as one relation for each group over just the variables that it writes.
 
 use folkmoot_circuit::Gates;
-use folkmoot_model::{Gravity, Group, Halt, PathToViolation, Route, State, Temporal};
+use folkmoot_model::{Gravity, Group, Halt, OnePath, Route, State, Temporal};
 use oxidd::Subst;
 
 use crate::diagrams::Bdd;
@@ -103,7 +103,7 @@ impl<'a> Scheduled<'a> {
         let mut frontier = encoding.initial.clone();
         while !diagrams.is_empty(&frontier) && open().next().is_some() {
             let depth = self.expanded.len() as u32;
-            diagrams.referee.progress(0, Some(depth));
+            self.report(&self.care(None), Some(depth));
             GRAVITIES
                 .into_iter()
                 .zip(&cannot_judge)
@@ -141,7 +141,7 @@ impl<'a> Scheduled<'a> {
                     diagrams.and(&if_moving, &moving),
                 ];
                 if let Some(path) = self.path_into(&diagrams.any(sure))? {
-                    diagrams.referee.violated(property, &path[0], &mut PathToViolation::new(model, &path));
+                    diagrams.referee.violated(property, &path[0], &mut OnePath::new(model, true, &path));
                 }
             }
             if open().next().is_some() {
@@ -153,7 +153,7 @@ impl<'a> Scheduled<'a> {
             open().partition(|&property| model.invariant(&model.properties[property]).is_some());
         invariants
             .into_iter()
-            .for_each(|property| diagrams.referee.holds(property, &mut PathToViolation::new(model, &[])));
+            .for_each(|property| diagrams.referee.holds(property, &mut OnePath::new(model, true, &[])));
         if !others.is_empty() {
             self.dead_ends = self.without_moves(&self.care(None));
         }
@@ -171,6 +171,7 @@ impl<'a> Scheduled<'a> {
             for relation in &self.relations {
                 reached = diagrams.or(&reached, &self.image(relation, &reached));
             }
+            self.report(&reached, None);
             // Past a faulty step the set is meaningless, but it still holds the state before that step.
             let is_faulty = self.faulty_in(&reached).any(|set| !diagrams.is_empty(&set));
             diagrams.checkpoint()?;
@@ -185,6 +186,13 @@ impl<'a> Scheduled<'a> {
             frontier = self.step_from(frontier)?;
         }
         diagrams.checkpoint().map(|()| self.care(None))
+    }
+
+    fn report(&self, reached: &Bdd, depth: Option<u32>) {
+        self.encoding
+            .diagrams
+            .referee
+            .progress(self.encoding.count(reached).try_into().unwrap_or(u64::MAX), depth);
     }
 
     fn faulty_in<'s>(&'s self, set: &'s Bdd) -> impl Iterator<Item = Bdd> + 's {

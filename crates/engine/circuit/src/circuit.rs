@@ -7,6 +7,8 @@ use folkmoot_model::{
 
 use crate::{Gates, Word};
 
+const TABLED_BITS: usize = 7;
+
 /// How a choice is encoded.
 #[derive(Clone)]
 pub enum Input<B> {
@@ -237,7 +239,19 @@ impl<'a, G: Gates> Circuit<'a, G> {
     fn binary(&self, operator: Binary, left: Expr, right: Expr, range: Interval) -> Word<G::Bit> {
         let (gates, a, b) = (self.gates, self.of(left), self.of(right));
         let divide = || a.divide(gates, b, [left, right].map(|operand| self.exprs.range(operand)));
+        let table = |value: &dyn Fn(i32) -> i32| {
+            let values: Vec<_> = (0..1 << a.bits.len()).map(|code| value((a.low + code) as i32)).collect();
+            self.lookup(&values, 0, &a.bits, range)
+        };
         match operator {
+            // A table of a narrow word's results is smaller than a multiplier or a divider, and propagates better.
+            Binary::Mul if left == right && a.bits.len() <= TABLED_BITS => table(&|a| operator.apply(a, a)),
+            Binary::Div | Binary::Mod
+                if a.bits.len() <= TABLED_BITS
+                    && let Some(b) = self.exprs.value(right) =>
+            {
+                table(&|a| operator.apply(a, b))
+            }
             Binary::Add => a.add(gates, b, range),
             Binary::Sub => a.subtract(gates, b, range),
             Binary::Mul => a.multiply(gates, b, range),

@@ -54,6 +54,20 @@ impl Exprs {
         match (operator, right.value()) {
             (Add | Sub, Some(0)) | (Mul | Div, Some(1)) => a,
             (Mod, _) if 0 <= left.low && left.high < right.low => a,
+            (Div, _) if left != Interval::ALL && self.is_magnitude(b, a) => {
+                let (positive, negative) = (self.less(Expr::FALSE, a), self.less(a, Expr::FALSE));
+                self.binary(Sub, positive, negative)
+            }
+            // `(y - x)²` becomes `(x - y)²`, so that a distance is one expression from either end.
+            (Mul, _)
+                if a == b
+                    && let Node::Binary(Sub, x, y) = *self.node(a)
+                    && x > y
+                    && self.value(x).is_none() =>
+            {
+                let difference = self.binary(Sub, y, x);
+                self.intern(Node::Binary(Mul, difference, difference))
+            }
             (Sub | Lt, _) if a == b => Expr::FALSE,
             (Eq, _) if a == b => Expr::TRUE,
             (Min | And, _) if a == b || left.high <= right.low => a,
@@ -237,6 +251,12 @@ impl Exprs {
             Node::Lookup(index, table) => self.lookup(table, new(index)),
             Node::Call(ref name, ref arguments) => self.call(name, &all(arguments)),
         }
+    }
+
+    /// Whether `magnitude` is `max(a, -a)`. Dividing by it is how models take a sign.
+    fn is_magnitude(&self, magnitude: Expr, a: Expr) -> bool {
+        let is_negation = |other| *self.node(other) == Node::Binary(Binary::Sub, Expr::FALSE, a);
+        matches!(*self.node(magnitude), Node::Binary(Binary::Max, x, y) if x == a && is_negation(y))
     }
 
     pub fn is_boolean(&self, a: Expr) -> bool {

@@ -4,10 +4,12 @@
 //! in it is a move in the original. What it has no need of becomes constant.
 
 mod bounds;
+mod moves;
 mod ranges;
 mod slice;
 
-pub use ranges::narrow;
+pub use moves::merge_moves;
+pub use ranges::{narrow, narrow_for_properties};
 pub use slice::{Slice, slice};
 
 use crate::{Claim, Command, Expr, Exprs, Group, Hazard, Initial, Model, Node};

@@ -12,6 +12,7 @@ const ROUNDS_WITH_THRESHOLDS: usize = 48;
 /// After this many rounds every variable that is ever written takes its declared range.
 const MOST_ROUNDS: usize = 96;
 const NARROWING_ROUNDS: usize = 2;
+const MOST_FOLLOWED_STEPS: u32 = 200;
 
 struct Transfer {
     conditions: Vec<Expr>,
@@ -21,6 +22,20 @@ struct Transfer {
 
 /// A model with exactly the same states, steps and faults, but narrower variables and folded expressions.
 pub fn narrow(model: &Model) -> Model {
+    narrow_within(model, None)
+}
+
+/// Like [`narrow`], but faithful only as far as the properties look ahead. In so many steps even a counter
+/// with no bound stays small.
+pub fn narrow_for_properties(model: &Model) -> Model {
+    let horizon = model
+        .properties
+        .iter()
+        .try_fold(0, |most, property| Some(most.max(model.lookahead(property.formula)?)));
+    narrow_within(model, horizon.filter(|&steps| steps <= MOST_FOLLOWED_STEPS))
+}
+
+fn narrow_within(model: &Model, horizon: Option<u32>) -> Model {
     let mut model = model.clone();
     model.refold();
     let transfers = transfers(&mut model);
@@ -53,6 +68,20 @@ pub fn narrow(model: &Model) -> Model {
             .zip(reached)
             .map(|(range, reached)| range.meet(reached).unwrap_or(*range))
             .collect();
+    }
+    if let Some(steps) = horizon {
+        let limits = std::mem::replace(&mut ranges, initial);
+        for _ in 0..steps {
+            let before = ranges.clone();
+            step(&model, &transfers, &before, &mut ranges, &mut bounds);
+            ranges
+                .iter_mut()
+                .zip(&limits)
+                .for_each(|(range, &limit)| *range = range.meet(limit).unwrap_or(limit));
+            if ranges == before {
+                break;
+            }
+        }
     }
     let commands = model.groups.iter_mut().flat_map(|group| &mut group.commands);
     for (command, transfer) in commands.zip(&transfers) {

@@ -61,7 +61,7 @@ pub fn explain(
         .peekable();
     if let Some(initial) = only {
         let mut trace = Trace { initial, ..Trace::default() };
-        explainer.walk(shown, holds, &mut trace, &mut evidence.purposes)?;
+        explainer.walk(shown, &mut trace, &mut evidence)?;
         if let Some((purpose, _)) =
             explainer.positions.front().filter(|_| model.scheduler.is_some() && trace.steps.is_empty())
         {
@@ -269,26 +269,21 @@ struct Explainer<'a> {
 
 impl Explainer<'_> {
     /// Extends the trace for as long as one path shows the formula.
-    fn walk(
-        &mut self,
-        formula: Formula,
-        holds: bool,
-        trace: &mut Trace,
-        purposes: &mut Vec<Purpose>,
-    ) -> Result<(), Halt> {
+    fn walk(&mut self, formula: Formula, trace: &mut Trace, evidence: &mut Evidence) -> Result<(), Halt> {
         let model = self.judge.model;
-        let mut here = vec![formula];
+        let (holds, mut here) = (evidence.holds, vec![formula]);
         loop {
             let state = trace.last().clone();
             let mut found = self.judge.purposes(&here, &state, &mut trace.ends_in_dead_end);
-            // Without players every formula is about one path, but an invariant that holds needs none shown.
             let is_path = |purpose: &Purpose| {
-                purpose.temporal(model).is_controlled_by(model, purpose.truth)
-                    && (!model.players.is_empty() || purpose.truth || !holds)
+                // Without players all is one path; but an invariant that holds needs none, and may come with none.
+                let is_wanted = !model.players.is_empty()
+                    || (purpose.truth || !holds) && self.judge.cost(*purpose, &state).is_some();
+                is_wanted && purpose.temporal(model).is_controlled_by(model, purpose.truth)
             };
-            let path = found.iter().position(is_path);
-            let followed = path.map(|at| found.remove(at));
-            found.into_iter().for_each(|purpose| self.postpone(purpose, &state));
+            let followed = found.iter().position(is_path).map(|at| found.remove(at));
+            found.iter().for_each(|&purpose| self.postpone(purpose, &state));
+            evidence.beyond_trace = found;
             let Some(mut purpose) = followed else { return Ok(()) };
             let may_loop = !purpose.truth && purpose.temporal(model).steps().is_none();
             let mut on_path: HashMap<State, usize> = HashMap::default();
@@ -305,7 +300,8 @@ impl Explainer<'_> {
                 }
                 self.postpone_all(&demand.here, &state);
                 trace.steps.push(self.step(purpose, &state, &on_path)?);
-                purposes.push(purpose);
+                evidence.purposes.push(purpose);
+                evidence.beyond_trace.clear();
                 purpose = purpose.after_step();
             };
         }

@@ -1,0 +1,84 @@
+//! Folkmoot's symbolic engine on a SAT solver.
+//!
+//! It takes the properties that turn on whether one path exists. Bounded model checking looks for that path
+//! among any number of initial states; k-induction and IC3 prove that there is none of any length.
+
+mod bounded;
+mod ic3;
+mod induction;
+mod quest;
+mod solver;
+mod unrolling;
+
+use folkmoot_model::{Halt, Model, OnePath, Referee};
+
+use bounded::Bounded;
+use ic3::Ic3;
+use induction::Induction;
+use quest::Quest;
+use solver::Budget;
+
+/// Which proofs to attempt besides bounded model checking.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Proofs {
+    #[default]
+    Both,
+    Induction,
+    Ic3,
+}
+
+/// What comes of one more round of a method.
+enum Advance {
+    Undecided,
+    /// The method can do no more.
+    Exhausted,
+    Path(Vec<folkmoot_model::State>),
+    /// There is no path, and no fault on the way to one.
+    NoPath,
+}
+
+trait Method {
+    fn advance(&mut self) -> Result<Advance, Halt>;
+}
+
+/// Whether the engine can take the property.
+pub fn suits(model: &Model, property: usize) -> bool {
+    Quest::of(model, property).is_some()
+}
+
+/// Decides the open properties that it [`suits`]. The method that has worked least goes next.
+pub fn check(model: &Model, proofs: Proofs, referee: &dyn Referee) -> Result<(), Halt> {
+    let budget = Budget::new(referee);
+    let quests: Vec<_> =
+        (0..model.properties.len()).filter_map(|property| Quest::of(model, property)).collect();
+    let mut methods: Vec<(u64, &Quest, Box<dyn Method>)> = Vec::new();
+    for quest in &quests {
+        methods.push((0, quest, Box::new(Bounded::new(quest, &budget))));
+        if quest.is_reachability() && proofs != Proofs::Ic3 {
+            methods.push((0, quest, Box::new(Induction::new(quest, &budget))));
+        }
+        if quest.is_reachability() && proofs != Proofs::Induction {
+            methods.push((0, quest, Box::new(Ic3::new(quest, &budget))));
+        }
+    }
+    loop {
+        methods.retain(|(_, quest, _)| referee.is_open(quest.property));
+        let Some(next) = (0..methods.len()).min_by_key(|&at| methods[at].0) else { break };
+        let (effort, quest, method) = &mut methods[next];
+        let before = budget.work_on(quest.property);
+        match method.advance() {
+            Ok(Advance::Undecided) => *effort += budget.effort() - before + 1,
+            Ok(Advance::Exhausted) => _ = methods.remove(next),
+            Ok(Advance::Path(path)) => {
+                quest.conclude(Some(&path), &mut OnePath::new(model, quest.truth, &path), referee)
+            }
+            Ok(Advance::NoPath) => quest.conclude(None, &mut OnePath::new(model, quest.truth, &[]), referee),
+            Err(Halt::Stopped) if !referee.is_open(quest.property) => {}
+            Err(halt) => return Err(halt),
+        }
+    }
+    match quests.len() == model.properties.len() {
+        true => Ok(()),
+        false => Err(Halt::Beyond("the SAT engine takes only properties that one path can settle".into())),
+    }
+}
