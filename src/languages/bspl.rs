@@ -1,7 +1,7 @@
 //! Loading BSPL protocols.
 
 use folkmoot_bspl::{Lowered, Protocol, Quality, Search, Storyteller};
-use folkmoot_check::{Control, Engine, Simulator};
+use folkmoot_check::{Control, Engine};
 use folkmoot_model::{Model, Property, Trace, Verdict};
 use folkmoot_report::{Diagram, Narrator, Story};
 use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
@@ -81,11 +81,15 @@ pub(super) fn load(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<S
             models.push(refinement(input, protocol, file, diagnostics)?);
         }
     } else {
-        for protocol in &protocols {
+        // A command that shows one model takes the protocol that the others are parts of.
+        let is_shown = qualities.is_empty() || questions.simulated;
+        for protocol in
+            protocols.iter().filter(|found| !(is_shown && found.is_referenced && protocols.len() > 1))
+        {
             let search = if qualities.is_empty() { Search::Full } else { search };
             models.push(Lowered::qualities(protocol, &qualities, search));
             if is_default && search == Search::Reduced {
-                diagnostics.extend(dead_messages(protocol, &models[models.len() - 1]));
+                diagnostics.extend(dead_messages(protocol));
             }
         }
     }
@@ -143,20 +147,11 @@ fn refinement(
 }
 
 /// Warns of messages that no enactment sends. Random runs clear most, and the engine decides the rest.
-fn dead_messages(protocol: &Protocol, lowered: &Lowered) -> Vec<Diagnostic> {
-    const MOST_RUNS: u64 = 16;
+fn dead_messages(protocol: &Protocol) -> Vec<Diagnostic> {
     const MOST_BYTES: usize = 64 << 20;
-    let (mut suspects, mut simulator) =
-        (Vec::from_iter(0..protocol.messages.len()), Simulator::new(&lowered.model));
-    for number in 0..MOST_RUNS {
-        let run = simulator.run(0, number, usize::MAX);
-        let (enactment, before) = (lowered.storyteller.enactment(&run.trace, None), suspects.len());
-        suspects.retain(|&message| !enactment.has_sent(message));
-        if suspects.is_empty() {
-            return Vec::new();
-        } else if suspects.len() == before {
-            break;
-        }
+    let suspects = folkmoot_bspl::rarely_sent(protocol);
+    if suspects.is_empty() {
+        return Vec::new();
     }
     let model = Lowered::dead_messages(protocol, &suspects, Search::Reduced).model;
     let options =

@@ -19,7 +19,7 @@ use std::path::Path;
 pub use chart::flow_chart;
 pub use enactment::{Enactment, Event};
 use folkmoot_source::{Diagnostics, FileId, Sources};
-pub use lower::{Lowered, Quality, Search};
+pub use lower::{Lowered, Quality, Search, rarely_sent};
 pub use protocol::{Argument, Duty, Message, Parameter, Part, Protocol, Role};
 pub use story::Storyteller;
 pub use syntax::{Adornment, Dialect};

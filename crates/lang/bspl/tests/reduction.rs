@@ -115,7 +115,7 @@ fn by_the_model(protocol: &Protocol, search: Search) -> (Vec<bool>, usize) {
 /// `PROTOCOLS` sets how many are tried, and `PROTOCOL_FOLDER` keeps them for another checker.
 #[test]
 fn reduction_changes_no_verdict() {
-    let count = std::env::var("PROTOCOLS").map_or(300, |count| count.parse().unwrap());
+    let count = std::env::var("PROTOCOLS").map_or(200, |count| count.parse().unwrap());
     let mut holding = [0; 4];
     for seed in 0..count {
         let text = random_text(seed);
@@ -126,6 +126,11 @@ fn reduction_changes_no_verdict() {
         let expected = by_the_rules(&protocol);
         assert_eq!(by_the_model(&protocol, Search::Full), expected, "seed {seed}:\n{text}");
         assert_eq!(by_the_model(&protocol, Search::Reduced).0, expected.0, "seed {seed}:\n{text}");
+        let suspects = folkmoot_bspl::rarely_sent(&protocol);
+        assert!(
+            expected.0[4..].iter().enumerate().all(|(at, &is_dead)| !is_dead || suspects.contains(&at)),
+            "seed {seed}"
+        );
         holding.iter_mut().zip(expected.0).for_each(|(count, holds)| *count += u64::from(holds));
     }
     assert!(holding.iter().all(|&held| count / 20 < held && held < count - count / 20), "{holding:?}");

@@ -7,6 +7,7 @@
 
 	<properties>
 		<sarl.version>0.15.1</sarl.version>
+		<janus.version>3.0.15.1</janus.version>
 		<maven.compiler.source>21</maven.compiler.source>
 		<maven.compiler.target>21</maven.compiler.target>
 		<project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -21,7 +22,7 @@
 		<dependency>
 			<groupId>io.sarl.sre.janus</groupId>
 			<artifactId>janus.kernel</artifactId>
-			<version>${sarl.version}</version>
+			<version>${janus.version}</version>
 			<scope>runtime</scope>
 		</dependency>
 	</dependencies>

@@ -8,11 +8,13 @@ mod order;
 mod plain;
 mod reduced;
 mod refinement;
+mod sample;
 
 use folkmoot_model::{Expr, Formula, Model, Move, Path, Property, atl};
 use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
 use net::Net;
 use reduced::Signs;
+pub use sample::rarely_sent;
 
 use crate::story::{Question, Storyteller, listed};
 use crate::{Dialect, Event, Protocol};

@@ -221,6 +221,15 @@ impl<'p> Net<'p> {
         exprs.cone([condition]).into_iter().filter_map(mark).collect()
     }
 
+    /// For each mark, the events that need it.
+    pub fn dependants(&self) -> Vec<Vec<usize>> {
+        let mut dependants = vec![Vec::new(); self.setters.len()];
+        for (event, rule) in self.rules.iter().enumerate() {
+            rule.needs.iter().for_each(|&mark| dependants[mark].push(event));
+        }
+        dependants
+    }
+
     pub fn enabled(&mut self, event: usize) -> Expr {
         let rule = self.rules[event].clone();
         let mut conditions: Vec<_> = rule.needs.iter().map(|&mark| self.read(mark)).collect();

@@ -26,6 +26,8 @@ pub struct Order {
     pub reads: Vec<Vec<Mark>>,
     /// For each event, those that it can disable or be disabled by.
     pub rivals: Vec<Vec<usize>>,
+    /// For each event, those that can enable it, each with the mark by which it does.
+    enablers: Vec<Vec<(usize, Mark)>>,
     /// They leave out what cannot happen, and receptions that change nothing.
     pub phases: Vec<Vec<usize>>,
 }
@@ -67,17 +69,19 @@ impl Order {
         let mut graph = DiGraph::<usize, ()>::new();
         let mut nodes = vec![NodeIndex::end(); count];
         events.iter().for_each(|&event| nodes[event] = graph.add_node(event));
-        let mut rivals = vec![Vec::new(); count];
+        let (mut rivals, mut enablers) = (vec![Vec::new(); count], vec![Vec::new(); count]);
         for &event in &events {
-            let affecting = |marks: &[Mark]| {
-                let mut others: Vec<_> =
-                    marks.iter().flat_map(|&mark| &first_setters[mark]).copied().collect();
-                others.sort_unstable();
-                others.dedup();
-                others.into_iter().filter(|&other| other != event && !is_over_before(event, other))
+            let affecting = |marks: &[Mark]| -> Vec<(usize, Mark)> {
+                let setters = marks
+                    .iter()
+                    .flat_map(|&mark| first_setters[mark].iter().map(move |&other| (other, mark)));
+                setters.filter(|&(other, _)| other != event && !is_over_before(event, other)).collect()
             };
-            affecting(&needs[event]).for_each(|other| _ = graph.add_edge(nodes[other], nodes[event], ()));
-            for other in affecting(&blockers[event]).filter(|&other| !is_over_before(other, event)) {
+            enablers[event] = affecting(&needs[event]);
+            graph.extend_with_edges(enablers[event].iter().map(|&(other, _)| (nodes[other], nodes[event])));
+            for (other, _) in
+                affecting(&blockers[event]).into_iter().filter(|&(other, _)| !is_over_before(other, event))
+            {
                 graph.extend_with_edges([(nodes[other], nodes[event]), (nodes[event], nodes[other])]);
                 rivals[event].push(other);
                 rivals[other].push(event);
@@ -87,17 +91,35 @@ impl Order {
             rivals.sort_unstable();
             rivals.dedup();
         }
-        Self { before, news, reads, rivals, phases: phases(graph) }
+        Self { before, news, reads, rivals, enablers, phases: phases(graph) }
+    }
+
+    /// The events of a phase that are persistent whenever `seed` is enabled, as places in the phase: its
+    /// rivals, what can enable those, and so on. `None` if that is the whole phase, or too many for a guard.
+    pub fn circle(&self, net: &Net, phase: &[usize], seed: usize) -> Option<Vec<usize>> {
+        const LARGEST: usize = 48;
+        let (sure, mut circle, mut done) = (self.before[phase[seed]].as_ref()?, vec![seed], 0);
+        while let Some(event) = circle.get(done).map(|&at| phase[at]) {
+            done += 1;
+            let enablers =
+                self.enablers[event].iter().filter(|(_, mark)| !sure[*mark]).map(|(other, _)| other);
+            for other in enablers.chain(&self.rivals[event]) {
+                let is_open = !net.rules[*other].blockers.iter().any(|&mark| sure[mark]);
+                circle.extend(phase.binary_search(other).ok().filter(|at| is_open && !circle.contains(at)));
+                if circle.len() > LARGEST.min(phase.len() - 1) {
+                    return None;
+                }
+            }
+        }
+        circle.sort_unstable();
+        Some(circle)
     }
 }
 
 /// A greatest fixpoint: what surely holds with a mark is what holds after each event that sets it.
 fn landmarks(net: &Net) -> Vec<Option<FixedBitSet>> {
     let (events, marks) = (net.events.len(), net.setters.len());
-    let mut dependants = vec![Vec::new(); marks];
-    for (event, rule) in net.rules.iter().enumerate() {
-        rule.needs.iter().for_each(|&mark| dependants[mark].push(event));
-    }
+    let dependants = net.dependants();
     let (mut before, mut with_mark) = (vec![None; events], vec![None::<FixedBitSet>; marks]);
     let (mut queue, mut is_queued) = (VecDeque::from_iter(0..events), vec![true; events]);
     while let Some(event) = queue.pop_front() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use folkmoot_model::{Expr, Group, Role, Update, VarId};
+use folkmoot_model::{Command, Expr, Exprs, Group, Interval, Role, Update, VarId};
 
 use super::forget::Memory;
 use super::net::{Mark, Net, assign, command};
@@ -46,13 +46,12 @@ pub fn lower(net: &mut Net, flaws: &[Vec<Expr>]) -> (Script, Vec<Signs>, Expr) {
         last.iter().for_each(|&last| _ = endings[last].insert(VarId(mark as u32), Expr::FALSE));
     }
 
-    let mut builder = Builder { acts: acts(net, &order), net, order: &order, script: Vec::new() };
+    let mut builder = Builder { acts: acts(net, &order), net, order: &order, phase, script: Vec::new() };
     for (number, mut ending) in endings.into_iter().enumerate() {
         ending.insert(counter, builder.net.model.exprs.constant(number as i32 + 1));
-        let is_current = builder.net.model.exprs.is(phase, number as i32);
         let ending = ending.into_iter().map(|(variable, value)| Update { variable, value }).collect();
         let writes = memory.writes(builder.net, &order, number);
-        builder.phase(number, is_current, &writes, ending);
+        builder.add_phase(number, &writes, ending);
     }
     let script = Script::Commands(builder.script);
     (script, signs, net.model.exprs.is(phase, count as i32))
@@ -71,53 +70,110 @@ fn acts(net: &Net, order: &Order) -> Vec<Vec<Act>> {
     acts
 }
 
+/// Each set comes with the condition that it is open. Gives the condition that none is, and for each member
+/// the condition that it is in the first that is. All share one expression, which a group's guard computes.
+fn first_open(exprs: &mut Exprs, sets: &[(Expr, Vec<usize>)]) -> (Expr, BTreeMap<usize, Expr>) {
+    let mut first = exprs.constant(sets.len() as i32);
+    for (number, &(is_open, _)) in sets.iter().enumerate().rev() {
+        let number = exprs.constant(number as i32);
+        first = exprs.if_else(is_open, number, first);
+    }
+    let mut members = BTreeMap::new();
+    for (number, (_, set)) in sets.iter().enumerate() {
+        let is_first = exprs.is(first, number as i32);
+        for &member in set {
+            let is_member = members.entry(member).or_insert(Expr::FALSE);
+            *is_member = exprs.or(*is_member, is_first);
+        }
+    }
+    (exprs.is(first, sets.len() as i32), members)
+}
+
+/// A command, with what happens in it.
+type Step = (Command, Vec<Act>);
+
 struct Builder<'a, 'p> {
     net: &'a mut Net<'p>,
     order: &'a Order,
     acts: Vec<Vec<Act>>,
+    /// The number of the current phase.
+    phase: Expr,
     script: Vec<Vec<Vec<Act>>>,
 }
 
 impl Builder<'_, '_> {
-    fn phase(&mut self, number: usize, is_current: Expr, writes: &[Vec<Mark>], ending: Vec<Update>) {
+    /// Small phases share a group, so that few guards are tested in each state. A large phase has its own
+    /// groups, so that what its commands' guards have in common is computed once.
+    const PHASES_PER_GROUP: usize = 16;
+    const MOST_IN_SMALL_PHASE: usize = 8;
+
+    fn add_phase(&mut self, number: usize, writes: &[Vec<Mark>], ending: Vec<Update>) {
+        let is_current = self.net.model.exprs.is(self.phase, number as i32);
+        for (kind, guard, mut steps) in self.steps(number, writes, ending) {
+            let exprs = &mut self.net.model.exprs;
+            let guard = exprs.and(is_current, guard);
+            if self.order.phases[number].len() > Self::MOST_IN_SMALL_PHASE {
+                self.add_steps(format!("phase {}, {kind}", number + 1), guard, steps);
+                continue;
+            }
+            steps.iter_mut().for_each(|(command, _)| command.guard = exprs.and(guard, command.guard));
+            steps.retain(|(command, _)| command.guard != Expr::FALSE);
+            let first = (number - number % Self::PHASES_PER_GROUP) as i32;
+            let is_elsewhere =
+                exprs.outside(self.phase, Interval::new(first, first + Self::PHASES_PER_GROUP as i32 - 1));
+            let guard = exprs.not(is_elsewhere);
+            self.add_steps(format!("phases from {}", first + 1), guard, steps);
+        }
+    }
+
+    /// The steps of a phase in kinds, each with the condition under which it is that kind's turn.
+    fn steps(
+        &mut self,
+        number: usize,
+        writes: &[Vec<Mark>],
+        ending: Vec<Update>,
+    ) -> Vec<(&'static str, Expr, Vec<Step>)> {
         let events = &self.order.phases[number];
         let enabled: Vec<_> = events.iter().map(|&event| self.net.enabled(event)).collect();
         let updates = |at: usize| writes[at].iter().map(|&mark| assign(mark, Expr::TRUE)).collect::<Vec<_>>();
-        let name = format!("phase {}", number + 1);
+        let is_busy = self.net.model.exprs.any(enabled.iter().copied());
+        let end = command(format!("(phase {} ends)", number + 1), self.net.model.exprs.not(is_busy), ending);
         if let [event] = events[..] {
-            let all = self.followed_by(updates(0), &ending);
-            self.group(name.clone(), is_current, vec![(event, enabled[0], all)]);
-        } else {
-            // An enabled event with no rival left is a persistent set by itself. The first such goes alone.
-            let mut first = self.net.model.exprs.constant(events.len() as i32);
-            let mut can_be_alone = vec![false; events.len()];
-            for (at, &event) in events.iter().enumerate().rev() {
-                let is_alone = self.is_unrivalled(event);
-                can_be_alone[at] = is_alone != Expr::FALSE;
-                let exprs = &mut self.net.model.exprs;
-                let (goes, index) = (exprs.and(enabled[at], is_alone), exprs.constant(at as i32));
-                first = exprs.if_else(goes, index, first);
-            }
-            let (mut alone, mut racing) = (Vec::new(), Vec::new());
-            for (at, &event) in events.iter().enumerate() {
-                if can_be_alone[at] {
-                    alone.push((event, self.net.model.exprs.is(first, at as i32), updates(at)));
-                }
-                if !self.order.rivals[event].is_empty() {
-                    racing.push((event, enabled[at], updates(at)));
-                }
-            }
-            let exprs = &mut self.net.model.exprs;
-            let none_alone = exprs.is(first, events.len() as i32);
-            let guards = [exprs.not(none_alone), none_alone].map(|guard| exprs.and(is_current, guard));
-            self.group(format!("{name}, unrivalled"), guards[0], alone);
-            self.group(name.clone(), guards[1], racing);
+            let all = self.followed_by(updates(0), &end.updates);
+            return vec![("alone", Expr::TRUE, vec![self.step(event, enabled[0], all), (end, Vec::new())])];
         }
-        let exprs = &mut self.net.model.exprs;
-        let is_busy = exprs.any(enabled);
-        let end = command(format!("({name} ends)"), exprs.not(is_busy), ending);
-        self.net.model.groups.last_mut().expect("the phase has a group").commands.push(end);
-        self.script.last_mut().expect("the phase has a group").push(Vec::new());
+        // The smallest persistent set that is known goes first: one event with no rival left, else the
+        // circle of an enabled event, else all that is enabled.
+        let (mut alone, mut circles) = (Vec::new(), BTreeMap::new());
+        for (at, &event) in events.iter().enumerate() {
+            let (is_unrivalled, has_rivals) =
+                (self.is_unrivalled(event), !self.order.rivals[event].is_empty());
+            alone.push((self.net.model.exprs.and(enabled[at], is_unrivalled), vec![at]));
+            if let Some(circle) = self.order.circle(self.net, events, at).filter(|_| has_rivals) {
+                let is_open = circles.entry((circle.len(), circle)).or_insert(Expr::FALSE);
+                *is_open = self.net.model.exprs.or(*is_open, enabled[at]);
+            }
+        }
+        let circles = circles.into_iter().map(|((_, circle), is_open)| (is_open, circle)).collect();
+        let (mut kinds, mut is_due) = (Vec::new(), Expr::TRUE);
+        for (kind, sets) in [("unrivalled", alone), ("circle", circles)] {
+            let exprs = &mut self.net.model.exprs;
+            let (is_none_open, mut guards) = first_open(exprs, &sets);
+            guards.iter_mut().for_each(|(&at, guard)| *guard = exprs.and(enabled[at], *guard));
+            let is_some_open = exprs.not(is_none_open);
+            let guard = exprs.and(is_due, is_some_open);
+            is_due = exprs.and(is_due, is_none_open);
+            let steps = guards.into_iter().map(|(at, guard)| self.step(events[at], guard, updates(at)));
+            kinds.push((kind, guard, steps.collect()));
+        }
+        let racing = (0..events.len()).filter(|&at| !self.order.rivals[events[at]].is_empty());
+        let racing = racing.map(|at| self.step(events[at], enabled[at], updates(at)));
+        kinds.push(("race", is_due, racing.chain([(end, Vec::new())]).collect()));
+        kinds
+    }
+
+    fn step(&self, event: usize, guard: Expr, updates: Vec<Update>) -> Step {
+        (self.net.command(event, guard, updates), self.acts[event].clone())
     }
 
     fn is_unrivalled(&mut self, event: usize) -> Expr {
@@ -138,11 +194,17 @@ impl Builder<'_, '_> {
         first
     }
 
-    fn group(&mut self, name: String, guard: Expr, moves: Vec<(usize, Expr, Vec<Update>)>) {
-        self.script.push(moves.iter().map(|(event, ..)| self.acts[*event].clone()).collect());
-        let commands =
-            moves.into_iter().map(|(event, guard, updates)| self.net.command(event, guard, updates));
-        let group = Group { name, owner: None, guard, commands: commands.collect() };
-        self.net.model.groups.push(group);
+    /// Adds to the group of this name, which is made if it is not there.
+    fn add_steps(&mut self, name: String, guard: Expr, steps: Vec<Step>) {
+        let groups = &mut self.net.model.groups;
+        let at = groups.iter().rposition(|group| group.name == name).unwrap_or_else(|| {
+            groups.push(Group { name, owner: None, guard, commands: Vec::new() });
+            self.script.push(Vec::new());
+            groups.len() - 1
+        });
+        for (command, acts) in steps {
+            groups[at].commands.push(command);
+            self.script[at].push(acts);
+        }
     }
 }

@@ -3,12 +3,18 @@
 use foldhash::HashMap;
 use folkmoot_source::{Diagnostic, Diagnostics};
 
+use super::Catalogue;
 use crate::syntax::{self, Name};
 use crate::{Adornment, Dialect, Duty, Protocol};
 
-pub fn check(written: &syntax::Protocol, protocol: &Protocol, diagnostics: &mut Diagnostics) {
+pub fn check(
+    written: &syntax::Protocol,
+    protocol: &Protocol,
+    catalogue: &Catalogue,
+    diagnostics: &mut Diagnostics,
+) {
     match written.dialect {
-        Dialect::Python => python(written, protocol, diagnostics),
+        Dialect::Python => python(written, protocol, catalogue, diagnostics),
         Dialect::Sarl => sarl(written, protocol, diagnostics),
         Dialect::Notation if protocol.messages.is_empty() => diagnostics.push(lacks(protocol, "message")),
         Dialect::Notation => {}
@@ -40,7 +46,12 @@ fn lacks(protocol: &Protocol, what: &str) -> Diagnostic {
     Diagnostic::error("incomplete", format!("`{}` has no {what}", protocol.name)).at(protocol.span)
 }
 
-fn python(written: &syntax::Protocol, protocol: &Protocol, diagnostics: &mut Diagnostics) {
+fn python(
+    written: &syntax::Protocol,
+    protocol: &Protocol,
+    catalogue: &Catalogue,
+    diagnostics: &mut Diagnostics,
+) {
     if written.public.iter().all(|declaration| !declaration.is_key) {
         let error = Diagnostic { code: "key", ..lacks(protocol, "public key") };
         diagnostics.push(error.hint("mark the parameter that tells enactments apart, as in `out ID key`"));
@@ -55,8 +66,13 @@ fn python(written: &syntax::Protocol, protocol: &Protocol, diagnostics: &mut Dia
         let output = &protocol.parameters[output];
         let message =
             format!("`{}` is an output of `{}`, but no message binds it", output.name, protocol.name);
-        let report = if written.items.is_empty() { Diagnostic::warning } else { Diagnostic::error };
-        diagnostics.push(report("unbound-output", message).at(output.span));
+        let mut offered = written.references().flat_map(|reference| &catalogue[&*reference.name.text].public);
+        let is_misplaced =
+            offered.any(|formal| formal.name.text == output.name && formal.adornment == Some(Adornment::Out));
+        let report =
+            if is_misplaced || written.items.is_empty() { Diagnostic::warning } else { Diagnostic::error };
+        let hint = is_misplaced.then(|| "a reference's arguments go by position, not by name".into());
+        diagnostics.push(Diagnostic { hint, ..report("unbound-output", message).at(output.span) });
     }
 }
 

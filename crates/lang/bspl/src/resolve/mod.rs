@@ -35,7 +35,7 @@ pub fn resolve(file: &File, diagnostics: &mut Diagnostics) -> Option<Vec<Protoco
     for written in &file.protocols {
         let protocol =
             expand::expand(file, written, &catalogue).map_err(|error| diagnostics.push(error)).ok()?;
-        flow::check(written, &protocol, diagnostics);
+        flow::check(written, &protocol, &catalogue, diagnostics);
         protocols.push(protocol);
     }
     if let (None, Some(first)) =
