@@ -64,7 +64,7 @@ fn roles_can_enforce_only_what_needs_nobody_else() {
         ("<<>> F complete", 10),
         ("<<Buyer>> F Seller.item", 0),
         ("<<Seller>> G (goods -> Seller.payment)", 0),
-        ("<<Buyer>> G (goods -> pay)", 10),
+        ("<<Buyer>> (!goods U pay)", 10),
         ("A G (Buyer.sent(ship) -> bound(price))", 0),
         ("<<Byer>> F complete", 6),
         ("E F Buyer.good", 6),

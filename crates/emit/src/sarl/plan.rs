@@ -171,6 +171,10 @@ impl<'p> Plan<'p> {
     fn warnings(&self) -> Vec<Diagnostic> {
         let name = &self.protocol.name;
         let warnings = [
+            (
+                self.roles.iter().any(|role| role.players.1 > 1 && !role.sends.is_empty()),
+                "lets several players send in one role, but a space holds one value of each parameter",
+            ),
             (self.protocol.keys().len() > 1, "has several keys, but a space holds one value of each"),
             (
                 self.roles.iter().all(|role| !role.can_see_completion),
