@@ -43,7 +43,11 @@ impl Memory {
     /// that it leaves spent. A mark is spent when each event that reads it is blocked for good, or is a
     /// reception with nothing left to teach. Setting it, rather than clearing it, keeps those blocked.
     pub fn writes(&self, net: &Net, order: &Order, phase: usize) -> Vec<Vec<Mark>> {
+        const MOST_WRITES_PER_EVENT: usize = 100;
         let events = &order.phases[phase];
+        let news = |&event: &usize| -> Vec<Mark> {
+            order.news[event].iter().copied().filter(|&mark| self.last_read[mark] >= Some(phase)).collect()
+        };
         let spent: Vec<_> = events.iter().map(|&event| self.spent_after(net, order, phase, event)).collect();
         let writes = |(&event, own): (&usize, &FixedBitSet)| {
             let mut marks = own.clone();
@@ -54,12 +58,13 @@ impl Memory {
                 let earlier = ways.into_iter().flatten().map(|way| spent[way].clone()).reduce(|a, b| &a & &b);
                 earlier.iter().for_each(|earlier| marks.difference_with(earlier));
             }
-            marks.extend(
-                order.news[event].iter().copied().filter(|&mark| self.last_read[mark] >= Some(phase)),
-            );
+            marks.extend(news(&event));
             marks.ones().collect()
         };
-        events.iter().zip(&spent).map(writes).collect()
+        let writes: Vec<Vec<Mark>> = events.iter().zip(&spent).map(writes).collect();
+        // Among very many alternatives, each would spend all the others.
+        let is_worth_it = writes.iter().map(Vec::len).sum::<usize>() <= MOST_WRITES_PER_EVENT * events.len();
+        if is_worth_it { writes } else { events.iter().map(news).collect() }
     }
 
     fn spent_after(&self, net: &Net, order: &Order, phase: usize, event: usize) -> FixedBitSet {

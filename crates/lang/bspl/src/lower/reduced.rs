@@ -176,7 +176,12 @@ impl Builder<'_, '_> {
         (self.net.command(event, guard, updates), self.acts[event].clone())
     }
 
+    /// With very many rivals, finding out would cost more than it saves.
     fn is_unrivalled(&mut self, event: usize) -> Expr {
+        const MOST_RIVALS: usize = 100;
+        if self.order.rivals[event].len() > MOST_RIVALS {
+            return Expr::FALSE;
+        }
         let mut all_over = Expr::TRUE;
         for &rival in &self.order.rivals[event] {
             let is_over = self.net.any(self.net.rules[rival].blockers.clone());
