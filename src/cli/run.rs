@@ -36,6 +36,19 @@ pub struct Args {
     /// Log every message and event, one JSON object a line
     #[arg(long, value_name = "FILE.jsonl", value_parser = trace_path)]
     trace: Option<PathBuf>,
+    /// What stands behind each `vesna.VesnaAgent`
+    #[cfg(feature = "net")]
+    #[arg(long, value_enum, default_value_t = Body::Headless)]
+    body: Body,
+}
+
+#[cfg(feature = "net")]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Body {
+    /// A built-in body, whose walks just take half a second
+    Headless,
+    /// A WebSocket server at the `address` and `port` that the agent believes in
+    Godot,
 }
 
 fn trace_path(text: &str) -> Result<PathBuf, String> {
@@ -60,6 +73,29 @@ impl Write for Output {
 }
 
 pub fn run(args: Args) -> Status {
+    let project = args.files.iter().fold(Project::new(), Project::file);
+    #[cfg(feature = "net")]
+    if args.body == Body::Godot {
+        return run_embodied(&args, project);
+    }
+    run_project(&args, project, || None)
+}
+
+#[cfg(feature = "net")]
+fn run_embodied(args: &Args, project: Project) -> Status {
+    if args.virtual_time {
+        let problem =
+            "`--body godot` cannot be used with `--virtual-time`, since a real body takes real time\n";
+        clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, problem).exit();
+    }
+    match folkmoot::agents::GodotBodies::new() {
+        Ok(bodies) => run_project(args, project.bodies(bodies.clone()), || bodies.finish().err()),
+        Err(error) => failure(&format!("cannot use the network: {error}")),
+    }
+}
+
+/// `finish_bodies` closes their connections, and returns what went wrong with one, if anything did.
+fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Option<String>) -> Status {
     let tracer =
         match args.trace.as_deref().map(|path| File::create(path).map_err(|error| (path, error))).transpose()
         {
@@ -79,7 +115,6 @@ pub fn run(args: Args) -> Status {
         ..Config::default()
     });
     let handle = running.get_or_init(|| system.handle()).clone();
-    let project = args.files.iter().fold(Project::new(), Project::file);
     match project.start(&system) {
         Ok(started) => console::remark(
             &started.warnings(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()),
@@ -94,6 +129,7 @@ pub fn run(args: Args) -> Status {
     let outcome = system.run();
     // Freeing the agents one by one would only delay the exit.
     std::mem::forget(system);
+    let lost_body = finish_bodies();
     if let (Some(path), Some(Err(error))) = (&args.trace, tracer.map(|tracer| tracer.finish())) {
         return unwritable(path, &error);
     }
@@ -101,6 +137,9 @@ pub fn run(args: Args) -> Status {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => return Status::Failed,
         Err(error) => return failure(&format!("cannot write the output: {error}")),
         Ok(()) => {}
+    }
+    if let Some(problem) = lost_body {
+        return failure(&problem);
     }
     let status = conclude(&outcome);
     if args.virtual_time && args.seed.is_none() && status == Status::Violated {

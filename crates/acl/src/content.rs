@@ -36,6 +36,15 @@ impl Content {
         }
     }
 
+    /// The native value, if it is a `T` that no other message shares.
+    #[inline]
+    pub fn downcast_mut<T: Any>(&mut self) -> Option<&mut T> {
+        match self {
+            Self::Native(value) => (Arc::get_mut(value)? as &mut dyn Any).downcast_mut(),
+            _ => None,
+        }
+    }
+
     /// The content as text. Bytes that are not UTF-8 show as replacement characters.
     pub fn text(&self) -> Cow<'_, str> {
         match self {

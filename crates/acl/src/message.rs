@@ -164,6 +164,28 @@ impl Message {
         self
     }
 
+    /// Makes this a new KQML message, with the same content and nothing else, in the same allocation.
+    #[inline]
+    pub fn readdress(&mut self, force: Force) {
+        let Common {
+            performative,
+            force: own,
+            sender,
+            receivers,
+            content: _,
+            topic,
+            conversation_id,
+            reply_with,
+            in_reply_to,
+            reply_by,
+            rare,
+        } = &mut *self.0;
+        *performative = force.performative();
+        *own = Some(force);
+        receivers.clear();
+        (*sender, *topic, *conversation_id, *reply_with, *in_reply_to, *reply_by, *rare) = Default::default();
+    }
+
     /// Removes the receivers, and returns them.
     pub fn take_receivers(&mut self) -> SmallVec<[AgentId; 1]> {
         std::mem::take(&mut self.0.receivers)
@@ -172,6 +194,11 @@ impl Message {
     #[inline]
     pub fn content(&self) -> &Content {
         &self.0.content
+    }
+
+    #[inline]
+    pub fn content_mut(&mut self) -> &mut Content {
+        &mut self.0.content
     }
 
     /// The content as text.

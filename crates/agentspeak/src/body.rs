@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use folkmoot_runtime::{Handle, Hold};
@@ -93,13 +94,12 @@ impl Frame {
     }
 }
 
-/// A frame from the body, as the mailbox carries it.
-pub(crate) struct Sensation(String);
-
 #[derive(Default)]
 pub(crate) struct Embodiment {
     /// Nothing, for a headless body. An open line keeps the system running.
     line: Option<(Link, Hold)>,
+    /// Frames from the body, which may speak before the agent has a mailbox.
+    inbox: Option<Receiver<String>>,
     arrival: Option<u64>,
     /// The intention that walked last, and its id.
     walker: Option<(Slot, u32)>,
@@ -126,8 +126,9 @@ impl Embodiment {
         let url = format!("ws://{}:{}", believed("address")?, believed("port")?);
         let (name, address, handle, owner) =
             (agent.to_owned(), url.clone(), system.clone(), std::sync::Arc::clone(&bodies));
+        let (frames, inbox) = channel();
         let mind = move |news| match news {
-            Ok(frame) => _ = handle.signal(&name, Sensation(frame)),
+            Ok(frame) => _ = frames.send(frame).map(|()| handle.signal(&name, ())),
             Err(_) if handle.is_stopping() => {}
             Err(why) => {
                 owner.vanished(&format!("agent `{name}` has lost its body at {address}: {why}"));
@@ -137,7 +138,7 @@ impl Embodiment {
         let link = bodies
             .connect(&url, Box::new(mind))
             .map_err(|why| format!("agent `{agent}` cannot reach its body at {url}: {why}"))?;
-        Ok(Self { line: Some((link, system.hold())), ..Self::default() })
+        Ok(Self { line: Some((link, system.hold())), inbox: Some(inbox), ..Self::default() })
     }
 
     pub fn close(&mut self) {
@@ -183,7 +184,7 @@ impl Mind<'_> {
         self.me.body.iter_mut().for_each(|body| body.signals.push_back(signal.clone()));
     }
 
-    pub(crate) fn feel(&mut self, Sensation(text): Sensation) {
+    fn feel(&mut self, text: String) {
         self.context.note("from_body", &text);
         let frame: Value = serde_json::from_str(&text).unwrap_or_default();
         let field = |name: &str| match &frame["data"][name] {
@@ -205,9 +206,12 @@ impl Mind<'_> {
         }
     }
 
-    /// Raises the body's next signal, but not between a walk and the `.wait` that follows it, where it would
+    /// Reads the body's frames, and raises its next signal, but not between a walk and the `.wait` that follows it, where it would
     /// be missed. Returns whether there is one.
     pub(crate) fn pass_on_signals(&mut self) -> bool {
+        while let Some(frame) = self.me.body.as_ref().and_then(|body| body.inbox.as_ref()?.try_recv().ok()) {
+            self.feel(frame);
+        }
         let Some(body) = self.me.body.as_mut().filter(|body| !body.signals.is_empty()) else { return false };
         let is_under_way = body.walker.is_some_and(|(slot, id)| {
             let walker = &self.me.intentions[slot];

@@ -24,6 +24,7 @@ impl<'a> Call<'a> {
         self.arguments
     }
 
+    #[inline]
     pub fn argument(&self, index: usize) -> Fallible<&'a Term> {
         self.arguments
             .get(index)
@@ -38,6 +39,7 @@ impl<'a> Call<'a> {
         self.argument(index)?.as_str().ok_or_else(|| self.expected(index, "a string"))
     }
 
+    #[inline]
     pub fn atom(&self, index: usize) -> Fallible<Symbol> {
         self.argument(index)?.as_atom().ok_or_else(|| self.expected(index, "an atom"))
     }
@@ -97,8 +99,12 @@ impl<'a> Call<'a> {
         self.solver.bindings.attach(detached.clone())
     }
 
+    #[inline(always)]
     pub(super) fn detach(&self, term: &Term) -> Fallible<Term> {
-        self.solver.bindings.detach(term)
+        match term {
+            Term::Compound(compound) if term.is_ground() => Ok(Term::Compound(compound.clone())),
+            _ => self.solver.bindings.detach(term),
+        }
     }
 
     pub(super) fn choose(&mut self, pattern: Term, candidates: Candidates) -> Fallible<bool> {

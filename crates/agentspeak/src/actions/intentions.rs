@@ -35,7 +35,7 @@ pub const ACTIONS: &[Builtin] = &[
         if annotations.is_empty() {
             Ok(false)
         } else {
-            Err(Fault::new("ia_failed", message).with_annotations(annotations))
+            Err(Fault::new("internal_action", message).with_annotations(annotations))
         }
     }),
     stateful(".intend", 1..=2, |call| goals(call, false)),

@@ -41,7 +41,7 @@ pub const ACTIONS: &[Builtin] = &[
     stateful(".assertz", 1..=1, |call| assert(call, true)),
     stateful(".abolish", 1..=1, |call| {
         for fact in call.mind.me.beliefs.abolish(call.literal(0)?, &mut call.solver.bindings) {
-            call.mind.raise_external(TriggerKind::Removed, fact);
+            call.mind.raise_external(TriggerKind::Removed, fact.bare());
         }
         Ok(true)
     }),

@@ -115,7 +115,7 @@ fn nth(call: &mut Call) -> Fallible<bool> {
     };
     let length = || sequence.length().unwrap_or(0);
     call.result(found.ok_or_else(|| {
-        Fault::new("ia_failed", format!("nth: index {index} is out of bounds ({})", length()))
+        Fault::new("internal_action", format!("nth: index {index} is out of bounds ({})", length()))
     })?)
 }
 

@@ -55,7 +55,7 @@ struct Speaking<'a> {
 
 impl<'a> Speaking<'a> {
     /// The arguments after the content are an answer and a timeout, or the id of the message being answered.
-    #[inline]
+    #[inline(always)]
     fn new(call: &mut Call<'a>, force: usize, content: usize, addressee: Option<Term>) -> Fallible<Self> {
         let force = call.atom(force)?;
         let is_ask = matches!(force, Symbol::ASK_ONE | Symbol::ASK_ALL | Symbol::ASK_HOW);

@@ -16,10 +16,9 @@ use std::sync::LazyLock;
 
 pub use call::Call;
 use foldhash::HashMap;
-use smallvec::SmallVec;
 
 use crate::fault::{Fallible, Fault};
-use crate::logic::{Choices, Solver};
+use crate::logic::{Choices, Copier, Solver};
 use crate::mind::Mind;
 use crate::platform::guarded;
 use crate::term::{Symbol, Term};
@@ -112,18 +111,25 @@ impl Mind<'_> {
         is_step: bool,
         choices: &mut Option<Choices>,
     ) -> Fallible<bool> {
-        let mut arguments: SmallVec<[Term; 4]> = SmallVec::new();
-        for argument in action.arguments() {
-            arguments.push(match builtin {
-                _ if let Term::Atom(name) = argument => Term::Atom(*name),
-                Some(builtin) if builtin.takes_formulas => solver.bindings.resolve_formula(argument, base)?,
-                _ => self.instantiate(solver, argument, base)?,
-            });
+        let (written, takes_formulas) =
+            (action.arguments(), builtin.is_some_and(|builtin| builtin.takes_formulas));
+        let (mut few, mut many) = ([const { Term::EmptyList }; 4], Vec::new());
+        let arguments = few.get_mut(..written.len()).unwrap_or_else(|| {
+            many.resize(written.len(), Term::EmptyList);
+            &mut many
+        });
+        for (argument, place) in written.iter().zip(&mut *arguments) {
+            let cells = &solver.bindings.cells;
+            if takes_formulas { Copier::lenient(cells) } else { Copier::new(cells, None) }
+                .copy_into(argument, base, place)?;
+            if !takes_formulas && place.summary().has_agent_function() {
+                *place = self.evaluate(solver, place)?;
+            }
         }
         solver.looked_outside |= builtin.is_none_or(|builtin| builtin.looks_outside);
         let name = action.functor().unwrap_or(Symbol::NONE);
         let mind = Mind { me: self.me, context: self.context.reborrow() };
-        let mut call = Call { mind, solver, name, arguments: &arguments, choices };
+        let mut call = Call { mind, solver, name, arguments, choices };
         match builtin {
             Some(builtin) if let Some(problem) = builtin.arity_problem(arguments.len()) => {
                 Err(Fault::wrong_arguments(problem))

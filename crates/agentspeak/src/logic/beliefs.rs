@@ -8,7 +8,7 @@ use super::table::{Clause, Rank, Table};
 use super::{Bindings, Rule};
 use crate::code::Code;
 use crate::fault::Fallible;
-use crate::term::{Annotations, Predicate, Symbol, Term};
+use crate::term::{Annotations, Kind, Predicate, Symbol, Term};
 
 #[derive(Clone, Default)]
 pub struct Beliefs {
@@ -55,7 +55,7 @@ impl Beliefs {
     /// Adds a detached literal. Returns it with just the annotations that are news, if any of it is.
     pub fn add(&mut self, literal: Term, last: bool) -> Option<Term> {
         let table = self.table(&literal)?;
-        let comparable = literal.is_ground() || literal.arguments().iter().all(Term::is_ground);
+        let comparable = literal.is_ground() || !literal.arguments().iter().any(has_own_variable);
         let news = match comparable.then(|| find_fact(table, &literal)).flatten() {
             Some((rank, known)) => {
                 let news = literal.annotation_set().without(known.annotation_set());
@@ -163,6 +163,18 @@ impl Beliefs {
 
 fn probe(table: &mut Table, pattern: &Term, bindings: &Bindings) -> Option<super::table::Probe> {
     if pattern.is_literal() { table.probe(pattern.arguments(), &bindings.cells, 0) } else { None }
+}
+
+/// A fact with a variable is like no other. As in Jason, a variable within a function does not count.
+fn has_own_variable(term: &Term) -> bool {
+    match term {
+        _ if term.is_ground() => false,
+        Term::Compound(compound) if matches!(compound.kind, Kind::Function(_)) => false,
+        Term::Compound(compound) => {
+            compound.arguments().iter().chain(compound.annotations.stored()).any(has_own_variable)
+        }
+        _ => true,
+    }
 }
 
 fn find_fact(table: &mut Table, literal: &Term) -> Option<(Rank, Term)> {

@@ -42,6 +42,10 @@ impl Renaming {
         Self { first, ..Self::default() }
     }
 
+    pub fn keeping_names() -> Self {
+        Self { keeps_names: true, ..Self::default() }
+    }
+
     /// Goes on from an earlier renaming of these cells.
     pub fn after(cells: SmallVec<[u32; 4]>) -> Self {
         Self { cells, ..Self::default() }
@@ -52,21 +56,21 @@ impl Renaming {
     }
 
     #[inline]
-    fn rename(&mut self, cell: u32, name: Symbol) -> Term {
+    fn rename(&mut self, cell: u32, name: Symbol) -> Variable {
         if cell < self.kept {
-            return Term::Variable(Variable { slot: cell, name });
+            return Variable { slot: cell, name };
         }
         let index = self.cells.iter().position(|&known| known == cell).unwrap_or_else(|| {
             self.cells.push(cell);
             self.cells.len() - 1
         });
         let name = if self.keeps_names { name } else { Symbol::NONE };
-        Term::Variable(Variable { slot: self.first + index as u32, name })
+        Variable { slot: self.first + index as u32, name }
     }
 }
 
 /// Follows a variable to its value, or else to the free cell that it is an alias of.
-#[inline]
+#[inline(always)]
 pub fn follow(cells: &[Option<Term>], mut cell: u32) -> Result<&Term, u32> {
     loop {
         match &cells[cell as usize] {
@@ -78,12 +82,12 @@ pub fn follow(cells: &[Option<Term>], mut cell: u32) -> Result<&Term, u32> {
 }
 
 /// The value of an arithmetic term, where that takes no allocation.
-#[inline]
+#[inline(always)]
 pub fn number(cells: &[Option<Term>], term: &Term, base: u32) -> Option<f64> {
     match term {
         Term::Number(number) => Some(*number),
         Term::Variable(variable) => follow(cells, variable.slot + base).ok()?.as_number(),
-        Term::Compound(compound) => calculate(cells, compound, base),
+        Term::Compound(compound) if compound.kind != Kind::Literal => calculate(cells, compound, base),
         _ => None,
     }
 }
@@ -102,6 +106,23 @@ pub fn renumber(term: &Term, first: u32) -> Fallible<(Term, u32)> {
     let (cells, mut renaming) = (vec![None; term.slots() as usize], Renaming::starting_at(first));
     let term = Copier { quoted: true, ..Copier::new(&cells, Some(&mut renaming)) }.copy(term, 0)?;
     Ok((term, renaming.end()))
+}
+
+/// Binds a free cell, which has nothing to drop.
+#[inline(always)]
+pub fn set(cells: &mut [Option<Term>], cell: u32, value: Term) {
+    std::mem::forget(cells[cell as usize].replace(value));
+}
+
+/// Like `Vec::clear`, without a call for each cell that holds nothing to drop.
+#[inline(always)]
+pub(super) fn clear(cells: &mut Cells) {
+    while let Some(last) = cells.last() {
+        match last {
+            None | Some(Term::Number(_) | Term::Atom(_) | Term::Variable(_)) => std::mem::forget(cells.pop()),
+            Some(_) => cells.truncate(cells.len() - 1),
+        }
+    }
 }
 
 impl Bindings {
@@ -134,18 +155,18 @@ impl Bindings {
     }
 
     /// Starts afresh with `count` cells, of which the first are `inherited`.
-    #[inline]
+    #[inline(always)]
     pub fn restart(&mut self, inherited: &[Option<Term>], count: u32) {
         self.trail.clear();
-        self.cells.clear();
+        clear(&mut self.cells);
         if !inherited.is_empty() {
             self.cells.extend_from_slice(inherited);
         }
-        self.cells.resize_with(count as usize, || None);
+        (inherited.len()..count as usize).for_each(|_| self.cells.push(None));
     }
 
     /// Turns a failed unification into the fault that caused it, if any did.
-    #[inline]
+    #[inline(always)]
     pub fn verdict(&mut self, unified: bool) -> Fallible<bool> {
         if self.fault.is_some() { self.fault.take().map_or(Ok(unified), Err) } else { Ok(unified) }
     }
@@ -166,8 +187,7 @@ impl Bindings {
         if term.is_ground() {
             return Ok(term.clone());
         }
-        Copier::new(&self.cells, Some(&mut Renaming { keeps_names: true, ..Renaming::default() }))
-            .copy(term, 0)
+        Copier::new(&self.cells, Some(&mut Renaming::keeping_names())).copy(term, 0)
     }
 
     /// Like [`Self::attach`], and the variables lose their names.
@@ -194,7 +214,7 @@ impl Bindings {
             into.extend_from_slice(&self.cells);
             return Ok(());
         }
-        let mut renaming = Renaming { kept: count as u32, ..Renaming::starting_at(count as u32) };
+        let mut renaming = Renaming { kept: count as u32, first: count as u32, ..Renaming::keeping_names() };
         for cell in &self.cells[..count] {
             let mut copier = Copier { quoted: true, ..Copier::new(&self.cells, Some(&mut renaming)) };
             into.push(cell.as_ref().map(|value| copier.copy(value, 0)).transpose()?);
@@ -226,75 +246,92 @@ impl<'a> Copier<'a> {
 
     #[inline]
     pub fn copy(&mut self, term: &Term, base: u32) -> Fallible<Term> {
+        let mut copy = Term::EmptyList;
+        self.copy_into(term, base, &mut copy).map(|()| copy)
+    }
+
+    /// Writes the copy over a placeholder.
+    #[inline(always)]
+    pub fn copy_into(&mut self, term: &Term, base: u32, place: &mut Term) -> Fallible<()> {
         match term {
-            Term::Number(number) => Ok(Term::Number(*number)),
-            Term::Atom(name) => Ok(Term::Atom(*name)),
+            Term::Number(number) => place.fill(Term::Number(*number)),
+            Term::Atom(name) => place.fill(Term::Atom(*name)),
             Term::Variable(variable) => match follow(self.cells, variable.slot + base) {
-                Ok(Term::Number(number)) => Ok(Term::Number(*number)),
-                Ok(value) if value.summary().is_constant() => Ok(value.clone()),
-                Ok(value) => self.copy_nested(value, 0),
-                Err(cell) => Ok(match &mut self.renaming {
+                Ok(Term::Number(number)) => place.fill(Term::Number(*number)),
+                Ok(Term::Atom(name)) => place.fill(Term::Atom(*name)),
+                Ok(value) => self.copy_nested(value, 0, place)?,
+                Err(cell) => place.fill(Term::Variable(match &mut self.renaming {
                     Some(renaming) => renaming.rename(cell, variable.name),
-                    None => Term::Variable(Variable { slot: cell, ..*variable }),
-                }),
+                    None => Variable { slot: cell, ..*variable },
+                })),
             },
-            _ if term.summary().is_constant() => Ok(term.clone()),
             _ => match number(self.cells, term, base) {
-                Some(number) => Ok(Term::Number(number)),
-                None => self.copy_nested(term, base),
+                Some(number) => place.fill(Term::Number(number)),
+                None => self.copy_nested(term, base, place)?,
             },
         }
+        Ok(())
     }
 
     /// A literal as a goal or belief: with `source(self)` if it has no source.
-    #[inline]
+    #[inline(always)]
     pub fn copy_sourced(&mut self, literal: &Term) -> Fallible<Term> {
         match literal {
             Term::Compound(compound) if compound.kind == Kind::Literal => {
-                let annotations = self.copy_annotations(&compound.annotations, 0)?.sourced();
-                within_depth(self.copy_arguments(compound, annotations, 0)?)
+                self.copy_compound(compound, 0, true).map(Term::Compound)
             }
             _ => Ok(self.copy(literal, 0)?.sourced()),
         }
     }
 
-    fn copy_nested(&mut self, term: &Term, base: u32) -> Fallible<Term> {
+    fn copy_nested(&mut self, term: &Term, base: u32, place: &mut Term) -> Fallible<()> {
+        if term.summary().is_constant() {
+            place.fill(term.clone());
+            return Ok(());
+        }
         if self.depth == MAX_TERM_DEPTH {
             return Err(Fault::too_deep());
         }
         self.depth += 1;
-        let copy = match term {
-            Term::Compound(compound) if compound.kind == Kind::Literal => {
-                let annotations = self.copy_annotations(&compound.annotations, base)?;
-                self.copy_arguments(compound, annotations, base)
+        match term {
+            Term::Compound(compound)
+                if compound.kind == Kind::Literal && !compound.arguments().is_empty() =>
+            {
+                place.fill(Term::Compound(self.copy_compound(compound, base, false)?));
             }
-            Term::Compound(compound) => self.copy_special(compound, base),
-            _ => self.copy_list(term, base),
-        };
+            Term::Compound(compound) => place.fill(self.copy_special(compound, base)?),
+            _ => place.fill(self.copy_list(term, base)?),
+        }
         self.depth -= 1;
-        within_depth(copy?)
+        if place.summary().depth > MAX_TERM_DEPTH { Err(Fault::too_deep()) } else { Ok(()) }
     }
 
-    #[inline]
-    fn copy_arguments(&mut self, compound: &Compound, annotations: Annotations, base: u32) -> Fallible<Term> {
-        let mut fault = None;
-        let arguments = compound.arguments().iter().map(|argument| match fault {
-            Some(_) => Term::EmptyList,
-            None => self.copy(argument, base).unwrap_or_else(|error| {
-                fault = Some(error);
-                Term::EmptyList
-            }),
+    #[inline(always)]
+    fn copy_compound(&mut self, compound: &Compound, base: u32, sourced: bool) -> Fallible<Compound> {
+        let mut outcome = Ok(());
+        let copy = compound.build(compound.arguments().len(), |annotations, places| {
+            for (argument, place) in compound.arguments().iter().zip(places) {
+                if let Err(fault) = self.copy_into(argument, base, place) {
+                    return outcome = Err(fault);
+                }
+            }
+            match &compound.annotations {
+                Annotations::None if sourced => *annotations = Annotations::Source(Symbol::SELF),
+                Annotations::None => {}
+                given => match self.copy_annotations(given, base) {
+                    Ok(copy) => *annotations = if sourced { copy.sourced() } else { copy },
+                    Err(fault) => outcome = Err(fault),
+                },
+            }
         });
-        let copy = compound.with_annotations(annotations).apply(arguments);
-        fault.map_or(Ok(copy), Err)
+        if copy.summary().depth > MAX_TERM_DEPTH { Err(Fault::too_deep()) } else { outcome.map(|()| copy) }
     }
 
     #[inline(never)]
     fn copy_special(&mut self, compound: &Compound, base: u32) -> Fallible<Term> {
         let outside = self.quoted;
         self.quoted |= !compound.kind.holds_data();
-        let annotations = self.copy_annotations(&compound.annotations, base)?;
-        let copy = self.copy_arguments(compound, annotations, base)?;
+        let copy = Term::Compound(self.copy_compound(compound, base, false)?);
         self.quoted = outside;
         Ok(match (compound.kind, copy.arguments()) {
             (Kind::Function(function), _) => match function.apply(&copy) {
@@ -304,6 +341,8 @@ impl<'a> Copier<'a> {
             (Kind::Qualified, [core, namespace]) => {
                 core.qualified(namespace.clone(), compound.negated, copy.annotation_set().clone())
             }
+            // Without its annotations it may have become an atom.
+            (Kind::Literal, _) => copy.with_head(|_| {}),
             (Kind::Body, steps) => {
                 let flat = steps.iter().flat_map(|step| match step.as_step() {
                     Some((StepKind::Act, inner)) if inner.kind() == Some(Kind::Body) => inner.arguments(),
@@ -315,25 +354,13 @@ impl<'a> Copier<'a> {
         })
     }
 
-    #[inline]
-    fn copy_annotations(&mut self, annotations: &Annotations, base: u32) -> Fallible<Annotations> {
-        match annotations.stored() {
-            [] => Ok(annotations.clone()),
-            stored => self.copy_stored_annotations(annotations, stored, base),
-        }
-    }
-
     #[inline(never)]
-    fn copy_stored_annotations(
-        &mut self,
-        all: &Annotations,
-        stored: &[Term],
-        base: u32,
-    ) -> Fallible<Annotations> {
-        if stored.iter().all(|term| term.summary().is_constant()) {
+    fn copy_annotations(&mut self, all: &Annotations, base: u32) -> Fallible<Annotations> {
+        if all.stored().iter().all(|term| term.summary().is_constant()) {
             return Ok(all.clone());
         }
-        let mut terms = stored.iter().map(|term| self.copy(term, base)).collect::<Fallible<Vec<_>>>()?;
+        let mut terms =
+            all.stored().iter().map(|term| self.copy(term, base)).collect::<Fallible<Vec<_>>>()?;
         let tail = all.tail().and_then(|_| terms.pop()).unwrap_or(Term::EmptyList);
         Ok(Annotations::from_list(&Term::list_with_tail(terms, tail)))
     }
@@ -360,9 +387,4 @@ impl<'a> Copier<'a> {
             }
         }
     }
-}
-
-#[inline]
-fn within_depth(term: Term) -> Fallible<Term> {
-    if term.summary().depth > MAX_TERM_DEPTH { Err(Fault::too_deep()) } else { Ok(term) }
 }

@@ -16,7 +16,7 @@ impl Mind<'_> {
 
     /// Calls the functions in a resolved term that need the agent.
     #[inline(never)]
-    fn evaluate(&mut self, solver: &mut Solver, term: &Term) -> Fallible<Term> {
+    pub fn evaluate(&mut self, solver: &mut Solver, term: &Term) -> Fallible<Term> {
         if !term.summary().has_agent_function() {
             return Ok(term.clone());
         }
@@ -69,7 +69,7 @@ impl Mind<'_> {
         Ok(count)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn relate(
         &mut self,
         solver: &mut Solver,
@@ -125,11 +125,7 @@ fn relate_parts(solver: &mut Solver, whole: &Term, list: &Term) -> Fallible<bool
     let head = whole.head().ok_or_else(unfit)?;
     let parts = match PlanParts::of(whole) {
         Some(plan) => Term::list([plan.label, plan.trigger, plan.context, plan.body]),
-        None if let [first, rest @ ..] = whole.arguments()
-            && let Some((kind, term)) = first.as_step() =>
-        {
-            Term::list([Term::atom(kind.name(term)), term.clone(), Term::body(rest.iter().cloned())])
-        }
+        None if let Some(structure) = whole.as_structure() => return relate_parts(solver, &structure, list),
         None => {
             let mut name = Head::literal(head.functor);
             name.negated = head.negated;

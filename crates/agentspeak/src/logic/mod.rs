@@ -10,7 +10,7 @@ mod table;
 mod unify;
 
 pub use beliefs::Beliefs;
-pub use bindings::{Bindings, Cells, Copier, Renaming, follow, renumber};
+pub use bindings::{Bindings, Cells, Copier, Renaming, follow, renumber, set};
 pub use formula::{Formula, Rule};
 pub use functions::Function;
 pub use solver::{Candidates, Choices, Solver};

@@ -92,23 +92,26 @@ impl Solver {
         solver
     }
 
-    /// The first `count` cells, for a plan to keep.
-    #[inline]
-    pub fn take_cells(&mut self, count: usize) -> Cells {
-        let mut cells = self.spare_cells.pop().unwrap_or_default();
-        if self.bindings.cells.len() == count || self.bindings.export(count, &mut cells).is_err() {
-            cells.clear();
-            self.bindings.swap_cells(&mut cells);
+    /// Gives a plan the first `count` cells to keep.
+    #[inline(always)]
+    pub fn hand_over_cells(&mut self, count: usize, cells: &mut Cells) {
+        if self.bindings.cells.len() > count && self.bindings.export(count, cells).is_ok() {
+            return;
         }
-        cells
+        self.bindings.swap_cells(cells);
     }
 
-    #[inline]
-    pub fn recycle(&mut self, mut cells: Cells) {
+    #[inline(always)]
+    pub fn spare_cells(&mut self) -> Cells {
+        self.spare_cells.pop().unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn recycle(&mut self, cells: &mut Cells) {
         const SPARES: usize = 32;
         if self.spare_cells.len() < SPARES && cells.capacity() <= SPARES {
-            cells.clear();
-            self.spare_cells.push(cells);
+            super::bindings::clear(cells);
+            self.spare_cells.push(std::mem::take(cells));
         }
     }
 
@@ -153,22 +156,24 @@ impl Mind<'_> {
     /// Whether `formula` has a solution. The bindings of the first stay.
     #[inline]
     pub fn holds(&mut self, solver: &mut Solver, formula: &Formula) -> Fallible<bool> {
-        let (choices, returns, mark) = (solver.choices.len(), solver.returns.len(), solver.bindings.mark());
-        // Most steps, and many contexts, need no search.
-        let found = match &formula.goals[..] {
-            [Goal::Relation(relation, left, right), Goal::Exit] => {
-                match self.relate(solver, *relation, left, right, 0) {
-                    Err(fault) => self.excuse(formula, fault),
-                    verdict => verdict,
-                }
-            }
-            [Goal::Action(Some(builtin), action), Goal::Exit]
-                if builtin.is_step_only() && formula.is_step =>
-            {
-                return self.perform(solver, Some(builtin), (action, 0), true, &mut None);
-            }
-            _ => self.search(solver, formula, choices, false),
+        // Many steps and contexts are one comparison, which needs no search.
+        let [Goal::Relation(relation, left, right), Goal::Exit] = &formula.goals[..] else {
+            return self.first_solution(solver, formula);
         };
+        let mark = solver.bindings.mark();
+        let holds = match self.relate(solver, *relation, left, right, 0) {
+            Ok(holds) => holds,
+            Err(fault) => self.excuse(formula, fault)?,
+        };
+        if !holds {
+            solver.bindings.undo(mark);
+        }
+        Ok(holds)
+    }
+
+    fn first_solution(&mut self, solver: &mut Solver, formula: &Formula) -> Fallible<bool> {
+        let (choices, returns, mark) = (solver.choices.len(), solver.returns.len(), solver.bindings.mark());
+        let found = self.search(solver, formula, choices, false);
         solver.choices.truncate(choices);
         solver.returns.truncate(returns);
         if !matches!(found, Ok(true)) {

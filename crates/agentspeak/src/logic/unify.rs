@@ -1,6 +1,6 @@
 //! Unification. It is one-way on annotations: those on the left must be among those on the right.
 
-use super::bindings::{Bindings, follow, number};
+use super::bindings::{Bindings, follow, number, set};
 use crate::fault::{Fallible, Fault};
 use crate::term::{
     Annotations, Compound, Head, Kind, MAX_TERM_DEPTH, PlanParts, StepKind, Symbol, Term, Variable,
@@ -50,51 +50,57 @@ impl Bindings {
     /// Unifies two terms. After a failure the caller must undo, and ask for the [`Self::verdict`].
     #[inline]
     pub fn unify(&mut self, left: At, right: At) -> bool {
-        self.unify_at(left, right, 0)
-    }
-
-    #[inline]
-    fn unify_at(&mut self, left: At, right: At, depth: u16) -> bool {
         match (left.0, right.0) {
-            (Term::Atom(a), Term::Atom(b)) => a == b,
-            (Term::Number(a), Term::Number(b)) => a == b,
-            (Term::Variable(variable), Term::Number(_) | Term::Atom(_)) => {
-                self.unify_simple(variable.slot + left.1, right.0, |value| [value, right.0.clone()], depth)
+            (Term::Compound(a), Term::Compound(b)) if a.kind == Kind::Literal && b.kind == Kind::Literal => {
+                self.unify_compounds((a, left.1), (b, right.1), 0)
             }
-            (Term::Number(_) | Term::Atom(_), Term::Variable(variable)) => {
-                self.unify_simple(variable.slot + right.1, left.0, |value| [left.0.clone(), value], depth)
-            }
-            _ => self.unify_general(left, right, depth),
-        }
-    }
-
-    /// Unifies a variable with an atom or a number: most of all unification.
-    #[inline]
-    fn unify_simple(
-        &mut self,
-        cell: u32,
-        simple: &Term,
-        order: impl Fn(Term) -> [Term; 2],
-        depth: u16,
-    ) -> bool {
-        match (follow(&self.cells, cell), simple) {
-            (Err(free), _) => self.bind(free, simple.clone()),
-            (Ok(Term::Number(a)), Term::Number(b)) => a == b,
-            (Ok(Term::Atom(a)), Term::Atom(b)) => a == b,
-            (Ok(value @ Term::Compound(_)), _) => {
-                let [left, right] = order(value.clone());
-                self.unify_general((&left, 0), (&right, 0), depth)
-            }
-            _ => false,
+            _ => self.unify_at(left, right, 0),
         }
     }
 
     #[inline(always)]
+    fn unify_at(&mut self, left: At, right: At, depth: u16) -> bool {
+        let (cell, simple) = match (left.0, right.0) {
+            (Term::Atom(a), Term::Atom(b)) => return a == b,
+            (Term::Number(a), Term::Number(b)) => return a == b,
+            (Term::Variable(variable), Term::Number(_) | Term::Atom(_)) => (variable.slot + left.1, right.0),
+            (Term::Number(_) | Term::Atom(_), Term::Variable(variable)) => (variable.slot + right.1, left.0),
+            (Term::Variable(a), Term::Variable(b))
+                if let (Err(a), Err(b)) =
+                    (follow(&self.cells, a.slot + left.1), follow(&self.cells, b.slot + right.1)) =>
+            {
+                return self.alias(a, b);
+            }
+            _ => return self.unify_general(left, right, depth),
+        };
+        // A variable against an atom or a number is most of all unification.
+        match (follow(&self.cells, cell), simple) {
+            (Err(free), Term::Number(number)) => self.bind(free, Term::Number(*number)),
+            (Err(free), Term::Atom(name)) => self.bind(free, Term::Atom(*name)),
+            (Ok(Term::Number(a)), Term::Number(b)) => a == b,
+            (Ok(Term::Atom(a)), Term::Atom(b)) => a == b,
+            (Ok(Term::Compound(_)), _) => self.unify_general(left, right, depth),
+            _ => false,
+        }
+    }
+
+    /// [`Self::unify_at`] for where speed does not matter, and size does.
+    #[inline(never)]
+    fn unify_inner(&mut self, left: At, right: At, depth: u16) -> bool {
+        self.unify_at(left, right, depth)
+    }
+
+    #[inline(always)]
     fn bind(&mut self, cell: u32, value: Term) -> bool {
-        // The cell is free, so there is nothing to drop.
-        std::mem::forget(self.cells[cell as usize].replace(value));
+        set(&mut self.cells, cell, value);
         self.trail.push(cell);
         true
+    }
+
+    /// Aliases point to older cells, which outlive newer ones.
+    #[inline(always)]
+    fn alias(&mut self, a: u32, b: u32) -> bool {
+        a == b || self.bind(a.max(b), Term::variable(a.min(b)))
     }
 
     #[cold]
@@ -112,11 +118,11 @@ impl Bindings {
                 self.unify_compounds((a, left.1), (b, right.1), depth)
             }
             (Term::Variable(variable), _) => match follow(&self.cells, variable.slot + left.1) {
-                Ok(value) => self.unify_at((&value.clone(), 0), right, depth),
+                Ok(value) => self.unify_general((&value.clone(), 0), right, depth),
                 Err(free) => self.unify_free(Variable { slot: free, ..*variable }, right),
             },
             (_, Term::Variable(variable)) => match follow(&self.cells, variable.slot + right.1) {
-                Ok(value) => self.unify_at(left, (&value.clone(), 0), depth),
+                Ok(value) => self.unify_general(left, (&value.clone(), 0), depth),
                 Err(free) => self.unify_free(Variable { slot: free, ..*variable }, left),
             },
             (Term::List(_), Term::List(_)) => self.unify_lists(left, right, depth),
@@ -131,6 +137,7 @@ impl Bindings {
                     && literal.same_name(&Head::literal(*name))
                     && self.unify_annotations((&literal.annotations, left.1), (&Annotations::None, 0), depth)
             }
+            (Term::Number(a), Term::Number(b)) => a == b,
             (a, b) => a == b,
         }
     }
@@ -138,11 +145,10 @@ impl Bindings {
     fn unify_free(&mut self, free: Variable, (term, base): At) -> bool {
         let value = match term {
             Term::Variable(variable) => match follow(&self.cells, variable.slot + base) {
-                Err(other) if other == free.slot => return true,
-                // Aliases point to older cells, which outlive newer ones.
-                Err(other) => return self.bind(other.max(free.slot), Term::variable(other.min(free.slot))),
+                Err(other) => return self.alias(free.slot, other),
                 Ok(value) => value.clone(),
             },
+            _ if term.summary().is_constant() => term.clone(),
             // Walking down a long list that ends in a variable must not copy the rest at each step.
             Term::List(_)
                 if base == 0 && !term.summary().has_arithmetic() && term.items().nth(8).is_some() =>
@@ -166,7 +172,6 @@ impl Bindings {
         }
     }
 
-    #[inline]
     fn unify_compounds(&mut self, left: (&Compound, u32), right: (&Compound, u32), depth: u16) -> bool {
         let (a, b) = (left.0, right.0);
         a.same_name(b)
@@ -175,10 +180,17 @@ impl Bindings {
                 || self.unify_annotations((&a.annotations, left.1), (&b.annotations, right.1), depth + 1))
     }
 
-    #[inline]
+    #[inline(always)]
     fn unify_all(&mut self, left: (&[Term], u32), right: (&[Term], u32), depth: u16) -> bool {
-        left.0.len() == right.0.len()
-            && left.0.iter().zip(right.0).all(|(a, b)| self.unify_at((a, left.1), (b, right.1), depth))
+        if left.0.len() != right.0.len() {
+            return false;
+        }
+        for (a, b) in left.0.iter().zip(right.0) {
+            if !self.unify_at((a, left.1), (b, right.1), depth) {
+                return false;
+            }
+        }
+        true
     }
 
     #[inline(never)]
@@ -190,7 +202,7 @@ impl Bindings {
                 if triomphe::Arc::ptr_eq(x, y) && a.summary().is_constant() {
                     return true;
                 }
-                if !self.unify_at((&x.head, bases[0]), (&y.head, bases[1]), depth + 1) {
+                if !self.unify_inner((&x.head, bases[0]), (&y.head, bases[1]), depth + 1) {
                     return false;
                 }
                 (a, b) = (&x.tail, &y.tail);
@@ -198,7 +210,7 @@ impl Bindings {
             // A tail that is a bound variable goes on in this loop, since recursion would limit the length.
             match (self.linked_list((a, bases[0])), self.linked_list((b, bases[1]))) {
                 (Some(a), Some(b)) => (bases, held) = ([a.1, b.1], Some([a.0.clone(), b.0.clone()])),
-                _ => return self.unify_at((a, bases[0]), (b, bases[1]), depth + 1),
+                _ => return self.unify_inner((a, bases[0]), (b, bases[1]), depth + 1),
             }
         }
         self.give_up(Fault::too_deep())
@@ -225,7 +237,7 @@ impl Bindings {
                 if let [only] = wanted.stored()
                     && let Some(source) = only.plain_source() =>
             {
-                self.unify_at((source, left.1), (&Term::Atom(*name), 0), depth)
+                self.unify_inner((source, left.1), (&Term::Atom(*name), 0), depth)
             }
             _ => self.pair_annotations(left, right, depth),
         }
@@ -245,7 +257,7 @@ impl Bindings {
         for annotation in wanted.iter() {
             let partner = spare.iter().position(|candidate| {
                 let mark = self.mark();
-                self.unify_at((annotation, left.1), (candidate, right.1), depth) || {
+                self.unify_inner((annotation, left.1), (candidate, right.1), depth) || {
                     self.undo(mark);
                     false
                 }
@@ -258,12 +270,12 @@ impl Bindings {
         }
         if let Some(tail) = right.0.tail()
             && !missing.is_empty()
-            && !self.unify_at((&Term::list(missing), left.1), (tail, right.1), depth)
+            && !self.unify_inner((&Term::list(missing), left.1), (tail, right.1), depth)
         {
             return false;
         }
         left.0.tail().is_none_or(|tail| {
-            self.unify_at((tail, left.1), (&Term::list(spare.into_iter().cloned()), right.1), depth)
+            self.unify_inner((tail, left.1), (&Term::list(spare.into_iter().cloned()), right.1), depth)
         })
     }
 
@@ -289,17 +301,13 @@ impl Bindings {
                 let [a, b] = [&a, &b].map(|plan| &plan.arguments()[..PlanParts::VISIBLE]);
                 self.unify_all((a, 0), (b, 0), depth)
             }
-            (Some(Kind::Plan), _, plan, structure) | (_, Some(Kind::Plan), structure, plan)
-                if structure.functor() == Some(Symbol::PLAN) =>
+            (_, Some(Kind::Literal), code, literal) | (Some(Kind::Literal), _, literal, code)
+                if let Some(structure) = code.as_structure() =>
             {
-                self.unify_all(
-                    (structure.arguments(), 0),
-                    (&plan.arguments()[..PlanParts::VISIBLE], 0),
-                    depth,
-                )
+                self.unify_inner((literal, 0), (&structure, 0), depth)
             }
             _ if let (Some(a), Some(b)) = (a.as_trigger(), b.as_trigger()) => {
-                a.0 == b.0 && self.unify_at((a.1, 0), (b.1, 0), depth)
+                a.0 == b.0 && self.unify_inner((a.1, 0), (b.1, 0), depth)
             }
             (.., Term::Compound(a), Term::Compound(b)) => self.unify_compounds((a, 0), (b, 0), depth),
             _ => a == b,
@@ -313,7 +321,7 @@ impl Bindings {
                 if left.kind() == Some(Kind::Qualified) { (left, right) } else { (right, left) };
             return left.annotation_set().is_empty()
                 && variable.head().is_some_and(|head| !head.negated)
-                && self.unify_at((&variable.arguments()[0], 0), (value, 0), depth);
+                && self.unify_inner((&variable.arguments()[0], 0), (value, 0), depth);
         };
         // A variable without annotations takes those of the literal with it; one without `~` takes the sign.
         let core = |own: &Parts, other: &Parts| match own.core.is_variable() || !other.core.is_variable() {
@@ -329,8 +337,8 @@ impl Bindings {
             |own: &Parts, other: &Parts| own.core.is_variable() && !own.negated && !other.core.is_variable();
         let takes_annotations = b.core.is_variable() && b.annotations.is_empty();
         (a.negated == b.negated || takes_sign(&a, &b) || takes_sign(&b, &a))
-            && self.unify_at((&a.namespace, 0), (&b.namespace, 0), depth)
-            && self.unify_at((&core(&a, &b), 0), (&core(&b, &a), 0), depth)
+            && self.unify_inner((&a.namespace, 0), (&b.namespace, 0), depth)
+            && self.unify_inner((&core(&a, &b), 0), (&core(&b, &a), 0), depth)
             && (takes_annotations || self.unify_annotations((&a.annotations, 0), (&b.annotations, 0), depth))
     }
 
@@ -346,16 +354,16 @@ impl Bindings {
             let unified = match (left, right) {
                 ([], []) => return true,
                 ([a], [b]) if let (Some(a), Some(b)) = (hole(a), hole(b)) => {
-                    self.unify_at((a, 0), (b, 0), depth)
+                    self.unify_inner((a, 0), (b, 0), depth)
                 }
                 ([last], rest) | (rest, [last]) if let Some(variable) = hole(last) => {
-                    return self.unify_at((variable, 0), (&body(rest), 0), depth);
+                    return self.unify_inner((variable, 0), (&body(rest), 0), depth);
                 }
                 ([], _) | (_, []) => return false,
                 ([a, ..], [b, ..]) => match (hole(a), hole(b)) {
-                    (Some(variable), None) => self.unify_at((variable, 0), (&body(&right[..1]), 0), depth),
-                    (None, Some(variable)) => self.unify_at((variable, 0), (&body(&left[..1]), 0), depth),
-                    _ => self.unify_at((a, 0), (b, 0), depth),
+                    (Some(variable), None) => self.unify_inner((variable, 0), (&body(&right[..1]), 0), depth),
+                    (None, Some(variable)) => self.unify_inner((variable, 0), (&body(&left[..1]), 0), depth),
+                    _ => self.unify_inner((a, 0), (b, 0), depth),
                 },
             };
             if !unified {

@@ -17,7 +17,7 @@ pub struct Trigger {
 }
 
 impl Trigger {
-    #[inline]
+    #[inline(always)]
     pub fn new(kind: TriggerKind, literal: Term) -> Self {
         Self { kind, slots: literal.slots(), literal }
     }
@@ -53,17 +53,41 @@ pub struct Events {
     pub held: Vec<Event>,
     /// The event whose plans are being tried.
     pub selected: Option<Event>,
+    /// Until that begins, `selected` may hold the head of `queue`, which saves moving a lone event twice.
+    pub is_selecting: bool,
     /// The state in which an event was last requeued, and how often since that changed.
     pub requeued: ((u64, usize, usize), usize),
 }
 
 impl Events {
     pub fn iter(&self) -> impl Iterator<Item = &Event> {
-        self.atomic.iter().chain(&self.queue).chain(&self.held)
+        let head = self.selected.iter().filter(|_| !self.is_selecting);
+        self.atomic.iter().chain(head).chain(&self.queue).chain(&self.held)
+    }
+
+    /// Puts the head of the queue back, if it was taken out ahead of time.
+    pub fn unselect(&mut self) {
+        if let Some(head) = self.selected.take_if(|_| !self.is_selecting) {
+            self.queue.push_front(head);
+        }
+    }
+
+    /// Selects the next event, and returns whether there is one.
+    #[inline]
+    pub fn select(&mut self) -> bool {
+        if self.atomic.is_some() || !self.meta.is_empty() {
+            self.unselect();
+            self.selected = self.atomic.take().or_else(|| self.meta.pop_front());
+        } else if self.selected.is_none() && !self.queue.is_empty() {
+            self.selected = self.queue.pop_front();
+        }
+        self.is_selecting = self.selected.is_some();
+        self.is_selecting
     }
 
     /// Removes the events that `wanted` accepts, and returns them.
     pub fn extract(&mut self, mut wanted: impl FnMut(&Event) -> bool) -> Vec<Event> {
+        self.unselect();
         let mut taken = Vec::from_iter(self.atomic.take_if(|event| wanted(event)));
         for _ in 0..self.queue.len() {
             match self.queue.pop_front() {
@@ -82,28 +106,39 @@ impl Mind<'_> {
         self.raise(Event::external(Trigger::new(kind, literal)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn raise(&mut self, event: Event) {
-        if self.context.is_tracing() {
-            self.context.note("event", &event.trigger);
+        if self.context.is_tracing() || self.me.library.has_state_plans || self.me.waits.has_listeners() {
+            self.announce(event.trigger.clone());
         }
-        if event.trigger.kind.is_goal() {
-            self.report(&event.trigger, "pending", None);
-        }
-        self.wake_listeners(&event.trigger);
+        let events = &mut self.me.events;
         if let Some(slot) = event.intention {
             let intention = &mut self.me.intentions[slot];
             intention.place = Place::Deliberating;
-            if intention.is_atomic() && self.me.events.atomic.is_none() {
-                self.me.events.atomic = Some(event);
+            if intention.is_atomic() && events.atomic.is_none() {
+                events.atomic = Some(event);
                 return;
             }
         }
-        self.me.events.queue.push_back(event);
+        match &mut events.selected {
+            head @ None if events.queue.is_empty() && !events.is_selecting => {
+                std::mem::forget(head.replace(event))
+            }
+            _ => events.queue.push_back(event),
+        }
+    }
+
+    #[inline(never)]
+    fn announce(&mut self, trigger: Trigger) {
+        self.context.note("event", &trigger);
+        if trigger.kind.is_goal() {
+            self.report(&trigger, "pending", None);
+        }
+        self.wake_listeners(&trigger);
     }
 
     /// Raises a goal, with the alarm for its `hard_deadline` if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn post_goal(&mut self, mut event: Event) {
         if let Some(deadline) = event.trigger.literal.annotation_set().named(Symbol::HARD_DEADLINE)
             && let [Term::Number(milliseconds)] = deadline.arguments()

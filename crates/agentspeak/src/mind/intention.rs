@@ -159,15 +159,19 @@ impl Intention {
         self.atomic_from.is_some_and(|depth| (depth as usize) < self.frames.len())
     }
 
-    #[inline]
-    pub fn push(&mut self, frame: Frame) {
-        if !self.is_atomic() {
-            self.atomic_from = frame.plan.is_atomic.then_some(self.frames.len() as u32);
-        }
+    #[inline(always)]
+    pub fn push(&mut self, frame: impl FnOnce() -> Frame) -> &mut Frame {
+        let (depth, was_atomic) = (self.frames.len(), self.is_atomic());
         if self.frames.capacity() == 0 {
             self.frames.reserve_exact(1);
         }
-        self.frames.push(frame);
+        // Unlike `push`, this makes room first, so that the frame is built where it stays.
+        self.frames.extend(std::iter::once_with(frame));
+        let frame = &mut self.frames[depth];
+        if !was_atomic {
+            self.atomic_from = frame.plan.is_atomic.then_some(depth as u32);
+        }
+        frame
     }
 
     #[inline]

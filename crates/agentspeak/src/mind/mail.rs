@@ -7,9 +7,8 @@ use foldhash::HashMap;
 use folkmoot_runtime::{Content, Event as Arrival, Force, Message, Peer, Performative};
 
 use super::{Event, Mind, Slot, Trigger};
-use crate::body::Sensation;
 use crate::fault::{Fallible, Fault};
-use crate::logic::{Solver, renumber};
+use crate::logic::{Cells, Copier, Renaming, Solver, renumber};
 use crate::term::{Symbol, Term, TriggerKind};
 
 /// How many unanswered messages from Rust agents are kept, to be answered in their conversation.
@@ -89,6 +88,8 @@ impl From<&Content> for Term {
 #[derive(Default)]
 pub struct Mail {
     peers: HashMap<Symbol, Peer>,
+    /// The last message read, emptied and shared with nobody: the next one sent needs no allocation.
+    spare: Option<Message>,
     pub(super) asks: HashMap<Symbol, Slot>,
     /// By the number of the id that plans know them by.
     requests: BTreeMap<u32, Message>,
@@ -111,16 +112,14 @@ impl Mind<'_> {
                         "provider",
                         [Term::atom(&*offer.agent), Term::string(&*offer.service)],
                     );
-                    self.hear("df".into(), Symbol::TELL, &provider, None);
+                    self.hear("df".into(), Symbol::TELL, provider, None);
                 }
                 Arrival::Timer(token) => {
                     self.ring(solver, token);
                     continue;
                 }
-                Arrival::Signal(signal) => {
-                    signal.downcast::<Sensation>().into_iter().for_each(|news| self.feel(*news))
-                }
-                Arrival::Ended(_) => {}
+                // A signal only wakes the agent, to look at its percepts or its body.
+                Arrival::Signal(_) | Arrival::Ended(_) => {}
             }
             break;
         }
@@ -128,40 +127,45 @@ impl Mind<'_> {
     }
 
     #[inline]
-    fn read(&mut self, message: Message) {
-        let parsed;
-        let (sender, content) = match message.content().downcast::<Utterance>() {
-            // A Rust agent may pass on what another said.
-            Some(said) if said.speaker.text() == message.sender_name() => (said.speaker, &said.content),
-            _ => {
-                parsed = Term::from(message.content());
-                (message.sender_name().into(), &parsed)
-            }
-        };
+    fn read(&mut self, mut message: Message) {
         let force = name_of(&message.force());
+        // A Rust agent may pass on what another said.
+        let speaker = message.content().downcast::<Utterance>().map(|said| said.speaker);
+        let sender = speaker
+            .filter(|speaker| speaker.text() == message.sender_name())
+            .unwrap_or_else(|| message.sender_name().into());
+        let (content, is_own) = match message.content_mut().downcast_mut::<Utterance>() {
+            Some(said) => (std::mem::replace(&mut said.content, Term::EmptyList), said.addressee.is_none()),
+            None => (Term::from(message.content()), false),
+        };
         match message.in_reply_to().and_then(|id| Symbol::blocking_ask_id(id)) {
-            Some(id) => self.take_reply(id, sender, force, content),
+            Some(id) => self.take_reply(id, sender, force, &content),
             None => self.hear(sender, force, content, Some(&message)),
+        }
+        if is_own {
+            self.me.mail.spare = Some(message);
         }
     }
 
     /// Acts on a message at once where that is as good, and otherwise posts it to the `kqml_received` plans.
-    #[inline]
-    fn hear(&mut self, sender: Symbol, force: Symbol, content: &Term, message: Option<&Message>) {
+    #[inline(always)]
+    fn hear(&mut self, sender: Symbol, force: Symbol, mut content: Term, message: Option<&Message>) {
         let sender = if sender == self.me.name { Symbol::SELF } else { sender };
         let is_plain =
             content.is_literal() && matches!(force, Symbol::TELL | Symbol::ACHIEVE | Symbol::SIGNAL);
         if is_plain && !self.me.library.intercepts_messages {
-            return self.accept(force, content.heard_from(sender));
+            let is_claimed =
+                if let Term::Compound(literal) = &mut content { literal.claim_for(sender) } else { false };
+            return self.accept(force, if is_claimed { content } else { content.heard_from(sender) });
         }
         let id = self.identify(message);
         let received =
-            Term::structure(Symbol::KQML_RECEIVED, [sender.into(), force.into(), content.clone(), id.into()]);
+            Term::structure(Symbol::KQML_RECEIVED, [sender.into(), force.into(), content, id.into()]);
         self.raise_external(TriggerKind::Achieve, received);
     }
 
     /// Believes, pursues or is signalled a detached literal that has its source.
-    #[inline]
+    #[inline(always)]
     pub fn accept(&mut self, force: Symbol, literal: Term) {
         match force {
             Symbol::TELL => self.believe(literal, false),
@@ -218,25 +222,49 @@ impl Mind<'_> {
             );
             let event = old.heard_from(sender).with_annotations([Symbol::SIGNAL.into()]);
             if self.has_applicable_plan(solver, Trigger::new(TriggerKind::Added, event)) {
-                return self.hear(sender, Symbol::SIGNAL, &old, None);
+                return self.hear(sender, Symbol::SIGNAL, old, None);
             }
         }
-        self.hear(
-            sender,
-            Symbol::SIGNAL,
-            &Term::structure(Symbol::NOTIFY, [force, addressee, content]),
-            None,
-        );
+        self.hear(sender, Symbol::SIGNAL, Term::structure(Symbol::NOTIFY, [force, addressee, content]), None);
+    }
+
+    /// Sends `content` as `cells` instantiate it.
+    #[inline]
+    pub(super) fn send_copy(
+        &mut self,
+        to: &Term,
+        force: Symbol,
+        content: &Term,
+        cells: &Cells,
+    ) -> Fallible<()> {
+        let mut message = self.me.mail.spare.take().unwrap_or_else(|| {
+            let said = Utterance { content: Term::EmptyList, speaker: self.me.name, addressee: None };
+            Message::kqml(Force::Tell).with_content(Content::native(said))
+        });
+        if let Some(said) = message.content_mut().downcast_mut::<Utterance>() {
+            said.speaker = self.me.name;
+            Copier::new(cells, Some(&mut Renaming::keeping_names())).copy_into(
+                content,
+                0,
+                &mut said.content,
+            )?;
+        }
+        message.readdress(force_named(force));
+        self.send(self.receiver(to)?, message)
     }
 
     /// A message with no receiver yet. An answer to a Rust agent stays in that agent's conversation.
-    #[inline]
-    pub fn compose(&mut self, force: Symbol, said: Utterance, in_reply_to: Option<Symbol>) -> Message {
+    #[inline(always)]
+    pub fn compose(&mut self, force: Symbol, mut said: Utterance, in_reply_to: Option<Symbol>) -> Message {
         let kqml = || Message::kqml(force_named(force));
         let message = match in_reply_to {
             None => kqml(),
             Some(id) => self.reply_to(id, force).unwrap_or_else(|| kqml().with_in_reply_to(&*id.text())),
         };
+        // FIPA has no `untell`, so the lack of an answer is `false`, as for a blocking ask.
+        if force == Symbol::UNTELL && !message.is_kqml() {
+            said.content = Term::FALSE;
+        }
         message.with_content(Content::native(said))
     }
 
@@ -244,7 +272,7 @@ impl Mind<'_> {
         let request = self.me.mail.requests.get(&id.number())?;
         let mut reply = match force_named(force) {
             force if request.is_kqml() => request.reply(Performative::Inform).with_force(force),
-            Force::Untell => request.reply(Performative::Failure),
+            Force::Untell => request.reply(Performative::Inform),
             force => request.reply(force.performative()),
         };
         reply.take_receivers();
@@ -257,7 +285,7 @@ impl Mind<'_> {
     }
 
     /// The agent that a term names.
-    #[inline]
+    #[inline(always)]
     pub fn receiver(&self, name: &Term) -> Fallible<Symbol> {
         let name = match name {
             Term::Atom(name) => *name,
@@ -270,7 +298,7 @@ impl Mind<'_> {
         Ok(if name == Symbol::SELF { self.me.name } else { name })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, receiver: Symbol, message: Message) -> Fallible<()> {
         let peer = self.me.mail.peers.entry(receiver).or_insert_with(|| Peer::new(&*receiver.text()));
         self.context

@@ -136,7 +136,7 @@ impl Agent {
         let mut twin = Self::new(name, Arc::new(blueprint), Arc::clone(&self.platform));
         twin.beliefs = self.beliefs.clone();
         twin.library = Arc::clone(&self.library);
-        let external = self.events.queue.iter().filter(|event| event.intention.is_none());
+        let external = self.events.iter().filter(|event| event.intention.is_none());
         twin.events.queue = external.map(|event| Event::external(event.trigger.clone())).collect();
         twin
     }

@@ -27,7 +27,13 @@ impl Mind<'_> {
 
     /// The events not handled yet, each with the id of the intention that waits for it.
     pub fn pending_events(&self) -> impl Iterator<Item = (&Trigger, Option<u32>)> {
-        let events = self.me.events.selected.iter().chain(self.me.events.iter());
+        let events = self
+            .me
+            .events
+            .selected
+            .iter()
+            .filter(|_| self.me.events.is_selecting)
+            .chain(self.me.events.iter());
         events.map(|event| (&event.trigger, event.intention.map(|slot| self.me.intentions[slot].id)))
     }
 

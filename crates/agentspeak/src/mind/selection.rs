@@ -25,14 +25,10 @@ impl Mind<'_> {
     #[inline]
     pub(super) fn deliberate(&mut self, solver: &mut Solver) -> bool {
         self.resume_woken();
-        while self.me.atomic.is_none() {
-            let events = &mut self.me.events;
-            let Some(event) =
-                events.atomic.take().or_else(|| events.meta.pop_front()).or_else(|| events.queue.pop_front())
-            else {
-                break;
-            };
-            if let Some(progressed) = self.handle(solver, event) {
+        while self.me.atomic.is_none() && self.me.events.select() {
+            let outcome = self.handle(solver);
+            self.me.events.is_selecting = false;
+            if let Some(progressed) = outcome {
                 return progressed;
             }
         }
@@ -40,20 +36,35 @@ impl Mind<'_> {
     }
 
     /// Returns nothing if the event was just dropped, so that the next may have this cycle.
-    fn handle(&mut self, solver: &mut Solver, event: Event) -> Option<bool> {
-        let (slot, kind) = (event.intention, event.trigger.kind);
+    #[inline]
+    fn handle(&mut self, solver: &mut Solver) -> Option<bool> {
+        let (slot, kind) =
+            self.me.events.selected.as_ref().map(|event| (event.intention, event.trigger.kind))?;
         self.me.current = slot;
-        self.me.events.selected = Some(event);
         let in_scopes =
             self.me.has_scopes && slot.is_none() && kind.is_belief() && self.fire_sub_plans(solver);
         let choice = self.choose(solver);
         self.me.current = None;
         // A context may have dropped the intention.
         let event = self.me.events.selected.take()?;
-        match (choice, slot) {
-            (Ok(Some(choice)), _) => self.intend(solver, choice, event),
-            (Err(fault), _) => self.fail_event(event, fault),
-            (_, _) if kind.is_goal() || kind.is_failure() => {
+        match choice {
+            Ok(Some(choice)) => self.intend(solver, choice, event),
+            Ok(None) => {
+                return self
+                    .pass_over(event)
+                    .or(in_scopes.then_some(true))
+                    .map(|progressed| progressed || in_scopes);
+            }
+            Err(fault) => self.fail_event(event, fault),
+        }
+        Some(true)
+    }
+
+    /// Deals with an event that no plan takes.
+    fn pass_over(&mut self, event: Event) -> Option<bool> {
+        let kind = event.trigger.kind;
+        match event.intention {
+            slot if kind.is_goal() || kind.is_failure() => {
                 let which = if self.has_candidate(slot, kind, &event.trigger.literal) {
                     "applicable"
                 } else {
@@ -62,15 +73,15 @@ impl Mind<'_> {
                 let message = format!("Found a goal for which there is no {which} plan: {}", event.trigger);
                 self.fail_event(event, Fault::new(&format!("no_{which}"), message));
             }
-            (_, Some(slot)) => {
+            Some(slot) => {
                 self.me.intentions[slot].top().advance();
                 self.enqueue(slot, false);
             }
-            (_, None) if self.me.settings.requeues_events && kind.is_belief() => {
+            None if self.me.settings.requeues_events && kind.is_belief() => {
                 self.me.events.queue.push_back(event);
-                return Some(in_scopes || self.retry_requeued());
+                return Some(self.retry_requeued());
             }
-            (_, None) => return in_scopes.then_some(true),
+            None => return None,
         }
         Some(true)
     }
@@ -110,14 +121,15 @@ impl Mind<'_> {
 
     /// Whether some plan would take this event now.
     pub(super) fn has_applicable_plan(&mut self, solver: &mut Solver, trigger: Trigger) -> bool {
-        self.me.events.selected = Some(Event::external(trigger));
+        self.me.events.unselect();
+        (self.me.events.selected, self.me.events.is_selecting) = (Some(Event::external(trigger)), true);
         let choice = self.choose(solver);
-        self.me.events.selected = None;
+        (self.me.events.selected, self.me.events.is_selecting) = (None, false);
         matches!(choice, Ok(Some(_)))
     }
 
     /// The first applicable plan for the selected event.
-    #[inline]
+    #[inline(always)]
     fn choose(&mut self, solver: &mut Solver) -> Fallible<Option<Choice>> {
         if self.me.has_scopes
             && let Some(choice) = self.choose_in_scopes(solver)?
@@ -209,7 +221,7 @@ impl Mind<'_> {
     }
 
     /// If `plan` applies to the selected event, leaves its bindings in the solver and returns the event's base.
-    #[inline]
+    #[inline(always)]
     fn try_plan(
         &mut self,
         solver: &mut Solver,
@@ -257,7 +269,7 @@ impl Mind<'_> {
     }
 
     /// Puts the chosen plan on the event's intention, or on a new one.
-    #[inline]
+    #[inline(always)]
     fn intend(&mut self, solver: &mut Solver, Choice { plan, goal_base, scope }: Choice, event: Event) {
         let Event { mut trigger, intention, mut ties } = event;
         if intention.is_some_and(|slot| self.me.intentions[slot].frames.len() >= MAX_PLAN_DEPTH)
@@ -267,23 +279,27 @@ impl Mind<'_> {
             return self.fail_event(Event { trigger, intention, ties }, fault);
         }
         if self.context.is_tracing() {
+            let trigger = trigger.clone();
             self.context
                 .note("plan", &format_args!("{} at {} for {trigger}", plan.label.bare(), plan.term.origin()));
         }
-        let cells = solver.take_cells((goal_base + trigger.slots) as usize);
-        if trigger.slots > 0 && (plan.body.first != END || self.me.library.has_state_plans) {
-            specialise(&mut trigger, &cells, goal_base);
+        let count = (goal_base + trigger.slots) as usize;
+        let is_bound = |cell| follow(&solver.bindings.cells, cell).is_ok();
+        if (plan.body.first != END || self.me.library.has_state_plans)
+            && (goal_base..count as u32).any(is_bound)
+        {
+            trigger = specialised(trigger, &solver.bindings.cells, goal_base);
         }
         if !plan.sub_plans.is_empty() {
             self.me.has_scopes = true;
-            ties.get_or_insert_default().scope_cells = Some(cells.clone());
+            ties.get_or_insert_default().scope_cells = Some(solver.bindings.cells.clone());
         }
         if scope.is_some() {
             ties.get_or_insert_default().scope = scope;
         }
         self.me.has_goal_conditions |= plan.goal_condition.is_some();
-        if trigger.kind == TriggerKind::Achieve {
-            self.report(&trigger, "executing", None);
+        if self.me.library.has_state_plans && trigger.kind == TriggerKind::Achieve {
+            self.report(&trigger.clone(), "executing", None);
         }
         let slot = match intention {
             Some(slot) => {
@@ -292,23 +308,15 @@ impl Mind<'_> {
             }
             None => self.me.intentions.create(),
         };
-        let step = plan.body.first;
-        let awaited = Default::default();
-        self.me.intentions[slot].push(Frame {
-            plan,
-            trigger,
-            cells,
-            goal_base,
-            step,
-            next: END,
-            awaited,
-            ties,
-        });
+        let (step, cells) = (plan.body.first, solver.spare_cells());
+        let frame =
+            || Frame { plan, trigger, cells, goal_base, step, next: END, awaited: Default::default(), ties };
+        solver.hand_over_cells(count, &mut self.me.intentions[slot].push(frame).cells);
         self.enqueue(slot, false);
     }
 
     /// Pops the top plan if all that is left of it is this goal, of its own name and arity.
-    #[inline]
+    #[inline(always)]
     fn replace_tail_call(
         &mut self,
         solver: &mut Solver,
@@ -335,23 +343,21 @@ impl Mind<'_> {
             let Some(results) = forwarded_results(top, owed) else { return };
             ties.get_or_insert_default().results = Some(results);
         }
-        if let Some(top) = intention.frames.pop() {
+        if let Some(mut top) = intention.frames.pop() {
             self.report_end(&top.trigger, "achieved");
-            solver.recycle(top.cells);
+            solver.recycle(&mut top.cells);
         }
         self.me.intentions[slot].place = Place::InHand;
     }
 }
 
 /// Writes into the goal what its plan's trigger and context have bound. Its other variables keep their numbers.
-fn specialise(goal: &mut Trigger, cells: &Cells, base: u32) {
+fn specialised(goal: Trigger, cells: &Cells, base: u32) -> Trigger {
     let free = (base..base + goal.slots).map(|cell| follow(cells, cell).err().unwrap_or(u32::MAX));
-    if free.clone().all(|cell| cell != u32::MAX) {
-        return;
-    }
     let mut renaming = Renaming::after(free.collect());
-    if let Ok(literal) = Copier::new(cells, Some(&mut renaming)).copy(&goal.literal, base) {
-        (goal.literal, goal.slots) = (literal, renaming.end());
+    match Copier::new(cells, Some(&mut renaming)).copy(&goal.literal, base) {
+        Ok(literal) => Trigger { kind: goal.kind, literal, slots: renaming.end() },
+        Err(_) => goal,
     }
 }
 

@@ -7,16 +7,18 @@ use super::intention::{Control, Fork, Frame};
 use super::{Event, Mind, Place, Slot, Trigger, Until};
 use crate::code::{Code, Lifetime};
 use crate::fault::{Fallible, Fault};
-use crate::logic::{Cells, Copier, Formula, Renaming, Rule, Solver};
+use crate::logic::{Cells, Copier, Formula, Renaming, Rule, Solver, follow, set};
 use crate::program::{Body, END, Op, Step};
 use crate::term::{Kind, StepKind, Symbol, Term, TriggerKind};
+
+static NOBODY: Term = Term::EmptyList;
 
 /// How a step ended.
 enum Flow {
     Next,
     GoTo(u32),
-    /// The intention waits for the plan of this event.
-    Await(Trigger),
+    /// The intention waits for the plan of an event.
+    Await,
     Splice(Term),
     /// The step is done, and the intention sits out a cycle to let the agent perceive.
     Acted,
@@ -43,7 +45,7 @@ impl Mind<'_> {
     }
 
     /// Returns true if the step only opened the steps that a variable holds.
-    #[inline]
+    #[inline(always)]
     fn run_step(&mut self, solver: &mut Solver, slot: Slot) -> bool {
         let depth = self.me.intentions[slot].frames.len();
         let frame = self.me.intentions[slot].top();
@@ -75,7 +77,7 @@ impl Mind<'_> {
                 frame.go_to(if let Flow::GoTo(target) = flow { target } else { step.next });
                 self.proceed(solver, slot);
             }
-            Ok(Flow::Await(trigger)) => self.post_goal(Event { trigger, intention: Some(slot), ties: None }),
+            Ok(Flow::Await) => {}
             Ok(Flow::Splice(steps)) => {
                 let body = Arc::new(Body::new(&steps));
                 let first = body.first;
@@ -93,7 +95,7 @@ impl Mind<'_> {
         false
     }
 
-    #[inline]
+    #[inline(always)]
     fn interpret(&mut self, solver: &mut Solver, slot: Slot, body: &Body, step: &Step) -> Fallible<Flow> {
         match &step.op {
             Op::Solve(formula) if self.holds(solver, formula)? => Ok(Flow::Next),
@@ -101,7 +103,19 @@ impl Mind<'_> {
                 Some((_, action)) if action.kind() == Some(Kind::Action) => Fault::new("ia_failed", ""),
                 _ => Fault::new("constraint_failed", format!("{} does not hold", step.written)),
             }),
-            Op::Achieve(goal) => self.subgoal(solver, slot, TriggerKind::Achieve, goal).map(Flow::Await),
+            Op::Send { to, force, content, in_general } => {
+                let cells = &solver.bindings.cells;
+                match if let Term::Variable(to) = to { follow(cells, to.slot).unwrap_or(&NOBODY) } else { to }
+                {
+                    to @ (Term::Atom(_) | Term::String(_)) => self.send_copy(to, *force, content, cells)?,
+                    _ => _ = self.holds(solver, in_general)?,
+                }
+                Ok(Flow::Next)
+            }
+            Op::Achieve(goal) => {
+                let goal = self.subgoal(solver, slot, TriggerKind::Achieve, goal)?;
+                Ok(self.await_plan(slot, goal))
+            }
             Op::AchieveApart(goal) => {
                 let goal = self.prepare(solver, TriggerKind::Achieve, goal, &mut Renaming::default())?;
                 self.post_goal(Event::external(goal));
@@ -109,7 +123,9 @@ impl Mind<'_> {
             }
             Op::Test(formula, _) if self.holds(solver, formula)? => Ok(Flow::Next),
             Op::Test(_, query) => match self.subgoal(solver, slot, TriggerKind::Test, query) {
-                Ok(goal) if self.has_candidate(Some(slot), goal.kind, &goal.literal) => Ok(Flow::Await(goal)),
+                Ok(goal) if self.has_candidate(Some(slot), goal.kind, &goal.literal) => {
+                    Ok(self.await_plan(slot, goal))
+                }
                 _ => Err(Fault::new(
                     "test_goal_failed",
                     format!("Failed to test '{}'", solver.bindings.resolve_formula(query, 0)?),
@@ -149,7 +165,16 @@ impl Mind<'_> {
         }
     }
 
+    #[inline(always)]
+    fn await_plan(&mut self, slot: Slot, trigger: Trigger) -> Flow {
+        if self.me.intentions[slot].place == Place::InHand {
+            self.post_goal(Event { trigger, intention: Some(slot), ties: None });
+        }
+        Flow::Await
+    }
+
     /// Starts the next round of a loop, or ends it. Either way the last round's bindings are dropped.
+    #[inline(never)]
     fn repeat(
         &mut self,
         solver: &mut Solver,
@@ -177,7 +202,7 @@ impl Mind<'_> {
     }
 
     /// A step's literal as an event: instantiated, detached, and with a source.
-    #[inline]
+    #[inline(always)]
     fn prepare(
         &mut self,
         solver: &mut Solver,
@@ -208,7 +233,7 @@ impl Mind<'_> {
     }
 
     /// Prepares an event whose plan will hand back values for its variables.
-    #[inline]
+    #[inline(always)]
     fn subgoal(
         &mut self,
         solver: &mut Solver,
@@ -225,6 +250,7 @@ impl Mind<'_> {
         Ok(goal)
     }
 
+    #[inline(never)]
     fn change(&mut self, solver: &mut Solver, slot: Slot, kind: StepKind, term: &Term) -> Fallible<Flow> {
         let removes = matches!(kind, StepKind::Remove | StepKind::RemoveApart);
         let (trigger, news) = if removes {
@@ -254,7 +280,7 @@ impl Mind<'_> {
             let slots = news
                 .slots()
                 .max(self.me.intentions[slot].frames.last().map_or(0, |top| top.awaited.len() as u32));
-            return Ok(Flow::Await(Trigger { kind: trigger, literal: news, slots }));
+            return Ok(self.await_plan(slot, Trigger { kind: trigger, literal: news, slots }));
         }
         self.raise_external(trigger, news);
         Ok(Flow::Next)
@@ -294,7 +320,7 @@ impl Mind<'_> {
             {
                 // The usual case, without moving the frame.
                 let received = below.last_mut().map_or(Ok(()), |caller| caller.receive_results(done));
-                solver.recycle(std::mem::take(&mut done.cells));
+                solver.recycle(&mut done.cells);
                 intention.frames.truncate(intention.frames.len() - 1);
                 if let Err(fault) = received {
                     return self.fail_step(slot, fault);
@@ -312,7 +338,6 @@ impl Mind<'_> {
             {
                 return self.fail_step(slot, fault);
             }
-            solver.recycle(done.cells);
         }
     }
 
@@ -356,13 +381,15 @@ impl Frame {
     fn receive_results(&mut self, done: &Frame) -> Fallible<()> {
         let mut renaming = Renaming::starting_at(self.cells.len() as u32);
         for (index, &cell) in self.awaited.iter().enumerate() {
-            let Some(result) = done.result(index) else { continue };
-            let known = renaming.cells.len();
-            let value = Copier::new(&done.cells, Some(&mut renaming)).copy(&result, done.goal_base)?;
-            if renaming.cells.len() > known {
-                self.cells.resize(renaming.end() as usize, None);
+            if done.ties.is_none()
+                && let Ok(Term::Number(number)) = follow(&done.cells, done.goal_base + index as u32)
+            {
+                set(&mut self.cells, cell, Term::Number(*number));
+            } else if let Some(result) = done.result(index) {
+                let value = Copier::new(&done.cells, Some(&mut renaming)).copy(&result, done.goal_base)?;
+                self.cells.resize_with(renaming.end() as usize, || None);
+                set(&mut self.cells, cell, value);
             }
-            self.cells[cell as usize] = Some(value);
         }
         self.advance();
         Ok(())

@@ -62,6 +62,11 @@ pub struct Waits {
 
 impl Waits {
     #[inline]
+    pub fn has_listeners(&self) -> bool {
+        !self.listeners.is_empty()
+    }
+
+    #[inline]
     pub fn has_woken(&self) -> bool {
         !self.woken.is_empty()
     }

@@ -15,7 +15,7 @@ pub struct Library {
     /// The candidates for each trigger, in order. The first few shelves hold, for each kind of trigger, the
     /// plans whose trigger is a variable; those stand on all other shelves of their kind too.
     shelves: Vec<Vec<Candidate>>,
-    places: HashMap<(TriggerKind, Predicate), u32>,
+    places: [HashMap<Predicate, u32>; TRIGGER_KINDS],
     labels: HashMap<Predicate, Code<Plan>>,
     pub has_state_plans: bool,
     pub has_sleep_plans: bool,
@@ -36,7 +36,7 @@ impl Default for Library {
         Self {
             plans: Vec::new(),
             shelves: vec![Vec::new(); TRIGGER_KINDS],
-            places: HashMap::default(),
+            places: Default::default(),
             labels: HashMap::default(),
             has_state_plans: false,
             has_sleep_plans: false,
@@ -47,9 +47,9 @@ impl Default for Library {
 }
 
 impl Library {
-    #[inline]
+    #[inline(always)]
     pub fn shelf_for(&self, kind: TriggerKind, literal: &Term) -> usize {
-        let place = Predicate::of(literal).and_then(|predicate| self.places.get(&(kind, predicate)));
+        let place = Predicate::of(literal).and_then(|predicate| self.places[kind as usize].get(&predicate));
         place.map_or(kind as usize, |place| *place as usize)
     }
 
@@ -76,10 +76,9 @@ impl Library {
     fn shelves_of(&mut self, plan: &Plan) -> Vec<usize> {
         let general = plan.kind as usize;
         let Some(predicate) = Predicate::of(&plan.trigger) else {
-            let specific = self.places.iter().filter(|((kind, _), _)| *kind == plan.kind);
-            return specific.map(|(_, place)| *place as usize).chain([general]).collect();
+            return self.places[general].values().map(|place| *place as usize).chain([general]).collect();
         };
-        let place = self.places.entry((plan.kind, predicate)).or_insert_with(|| {
+        let place = self.places[general].entry(predicate).or_insert_with(|| {
             self.shelves.push(self.shelves[general].clone());
             self.shelves.len() as u32 - 1
         });

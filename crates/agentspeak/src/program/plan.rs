@@ -80,6 +80,13 @@ pub struct Step {
 pub enum Op {
     /// An internal action or a constraint.
     Solve(Formula),
+    /// `.send` with a fixed performative and nothing to wait for. The formula serves for several receivers.
+    Send {
+        to: Term,
+        force: Symbol,
+        content: Term,
+        in_general: Formula,
+    },
     External(Term),
     /// A variable that holds steps.
     Splice(Term),
@@ -154,6 +161,16 @@ impl Body {
                 let join = self.push(Op::Join, next, &Term::step(StepKind::Act, join, written.origin()));
                 let branches = branches.iter().map(|branch| self.block(branch, join)).collect();
                 Op::Fork { waits_for_all: mode.as_atom() == Some(Symbol::AND), branches }
+            }
+            (StepKind::Act, Some(Symbol::SEND), [to, Term::Atom(force), content])
+                if !content.summary().has_agent_function() =>
+            {
+                Op::Send {
+                    to: to.clone(),
+                    force: *force,
+                    content: content.clone(),
+                    in_general: Formula::step(term),
+                }
             }
             (StepKind::Act, ..) if term.kind() == Some(Kind::Body) => return self.block(term, next),
             (StepKind::Act, ..) if term.is_variable() => Op::Splice(term.clone()),

@@ -189,7 +189,7 @@ impl Parser<'_> {
             return Ok(branches.remove(0));
         }
         let origin = branches[0].first().map_or(Symbol::NONE, Term::origin);
-        let branches = branches.into_iter().map(|steps| Term::body(steps).braced());
+        let branches = branches.into_iter().map(Term::body);
         Ok(vec![control_step(Symbol::FORK, std::iter::once(mode.into()).chain(branches).collect(), origin)])
     }
 
@@ -205,7 +205,7 @@ impl Parser<'_> {
         self.cursor.expect(Token::CloseParen)?;
         let mut arguments = vec![condition, self.block()?];
         if name == Symbol::IF && self.cursor.at(Token::Elif) {
-            arguments.push(Term::body([self.nested(Self::control)?]).braced());
+            arguments.push(Term::body([self.nested(Self::control)?]));
         } else if name == Symbol::IF && self.cursor.eat(Token::Else) {
             if self.cursor.at(Token::If) {
                 return Err(self
@@ -223,7 +223,7 @@ impl Parser<'_> {
         if !self.cursor.eat(Token::CloseBrace) {
             return Err(self.cursor.expected("`;` or `}`"));
         }
-        Ok(Term::body(steps).braced())
+        Ok(Term::body(steps))
     }
 
     /// One step, or several in brackets.

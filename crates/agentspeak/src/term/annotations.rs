@@ -77,6 +77,7 @@ impl Annotations {
     }
 
     /// The first annotation called `name`, other than a lone source.
+    #[inline(always)]
     pub fn named(&self, name: Symbol) -> Option<&Term> {
         self.stored().iter().find(|term| term.functor() == Some(name))
     }

@@ -51,13 +51,13 @@ impl Kind {
 /// What a term contains, so that most walks can stop at its root.
 #[derive(Clone, Copy)]
 pub struct Summary {
-    contains: u8,
+    contains: u16,
     pub depth: u16,
 }
 
-const VARIABLE: u8 = 1;
-const ARITHMETIC: u8 = 2;
-const AGENT_FUNCTION: u8 = 4;
+const VARIABLE: u16 = 1;
+const ARITHMETIC: u16 = 2;
+const AGENT_FUNCTION: u16 = 4;
 
 impl Summary {
     pub const PLAIN: Self = Self { contains: 0, depth: 0 };
@@ -141,31 +141,43 @@ impl Head {
         Self { annotations, ..*self }
     }
 
-    #[inline]
     pub(crate) fn apply(
         self,
         arguments: impl IntoIterator<Item = Term, IntoIter: ExactSizeIterator>,
     ) -> Term {
-        let arguments = arguments.into_iter();
+        let mut arguments = arguments.into_iter();
         if arguments.len() == 0 && self.annotations.is_empty() && self.same_name(&Self::literal(self.functor))
         {
             return Term::Atom(self.functor);
         }
-        let mut summary =
-            self.annotations.stored().iter().fold(Summary::PLAIN, |all, one| all.with(one.summary()));
-        let kind = self.kind;
-        if let Kind::Function(function) = kind {
-            summary.contains |= if function.needs_agent() { ARITHMETIC | AGENT_FUNCTION } else { ARITHMETIC };
-        }
-        let arguments = arguments.inspect(|argument| summary = summary.with(argument.summary()));
-        let mut node = Arc::from_header_and_iter(HeaderWithLength::new(self, arguments.len()), arguments);
-        if !kind.holds_data() {
-            summary.contains &= !AGENT_FUNCTION;
-        }
+        Term::Compound(self.build(arguments.len(), |annotations, slots| {
+            *annotations = self.annotations.clone();
+            slots.iter_mut().zip(&mut arguments).for_each(|(slot, argument)| slot.fill(argument));
+        }))
+    }
+
+    /// A compound of this name, whose annotations and arguments `fill` writes where they will stay. Moving
+    /// values that were written a moment ago stalls the processor, and would double the cost of a step.
+    #[inline(always)]
+    pub(crate) fn build(&self, arity: usize, fill: impl FnOnce(&mut Annotations, &mut [Term])) -> Compound {
+        let header = HeaderWithLength::new(self.with_annotations(Annotations::None), arity);
+        let mut node = Arc::from_header_and_iter(header, (0..arity).map(|_| Term::EmptyList));
         if let Some(node) = Arc::get_mut(&mut node) {
-            node.header.header.summary = summary.nested();
+            let head = &mut node.header.header;
+            fill(&mut head.annotations, &mut node.slice);
+            let summarise = |all, parts: &[Term]| parts.iter().map(Term::summary).fold(all, Summary::with);
+            let mut summary = summarise(summarise(Summary::PLAIN, &node.slice), head.annotations.stored());
+            match head.kind {
+                Kind::Function(function) if function.needs_agent() => {
+                    summary.contains |= ARITHMETIC | AGENT_FUNCTION
+                }
+                Kind::Function(_) => summary.contains |= ARITHMETIC,
+                kind if !kind.holds_data() => summary.contains &= !AGENT_FUNCTION,
+                _ => {}
+            }
+            head.summary = summary.nested();
         }
-        Term::Compound(Compound(Arc::into_thin(node)))
+        Compound(Arc::into_thin(node))
     }
 }
 
@@ -183,6 +195,18 @@ impl Compound {
         self.summary
     }
 
+    /// Gives the literal a source in place, if it has no annotations and nobody else holds it.
+    #[inline]
+    pub(crate) fn claim_for(&mut self, source: Symbol) -> bool {
+        self.0.with_arc_mut(|node| match Arc::get_mut(node).map(|node| node.header_mut()) {
+            Some(head) if head.kind == Kind::Literal && head.annotations.is_empty() => {
+                head.annotations = Annotations::Source(source);
+                true
+            }
+            _ => false,
+        })
+    }
+
     pub(crate) fn is(&self, other: &Self) -> bool {
         self.0.ptr() == other.0.ptr()
     }
@@ -198,11 +222,19 @@ impl Deref for Compound {
 }
 
 /// What beliefs and plans are filed under.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Predicate {
     pub functor: Symbol,
     pub namespace: Symbol,
     arity_and_sign: u32,
+}
+
+impl std::hash::Hash for Predicate {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        let qualifiers = self.namespace.number().rotate_left(8) ^ self.arity_and_sign;
+        hasher.write_u64(u64::from(self.functor.number()) << 32 | u64::from(qualifiers));
+    }
 }
 
 impl Predicate {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use super::{Collection, Compound, Contents, Kind, PlanParts, Relation, Symbol, Term};
 
-/// The alternate form, `{:#}`, escapes strings so that the text reads back as the same term.
+/// The alternate form, `{:#}`, escapes strings and braces blocks, so that the text reads back as the same term.
 impl Display for Term {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
@@ -118,8 +118,14 @@ fn write_literal(literal: &Compound, out: &mut Formatter<'_>) -> fmt::Result {
     }
     core.fmt(out)?;
     if !arguments.is_empty() {
+        let is_block = |term: &Term| out.alternate() && term.kind() == Some(Kind::Body);
+        let braced = arguments.iter().any(is_block).then(|| {
+            Vec::from_iter(
+                arguments.iter().map(|term| if is_block(term) { term.braced() } else { term.clone() }),
+            )
+        });
         out.write_char('(')?;
-        write_separated(arguments, ",", out)?;
+        write_separated(braced.as_deref().unwrap_or(arguments), ",", out)?;
         out.write_char(')')?;
     }
     if literal.annotations.is_empty() { Ok(()) } else { literal.annotations.to_list().fmt(out) }

@@ -116,6 +116,12 @@ impl Term {
         })
     }
 
+    /// Writes over a placeholder, which needs no dropping.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, value: Term) {
+        std::mem::forget(std::mem::replace(self, value));
+    }
+
     pub(crate) fn variable(slot: u32) -> Self {
         Self::Variable(Variable { slot, name: Symbol::NONE })
     }

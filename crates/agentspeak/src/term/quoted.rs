@@ -19,8 +19,7 @@ pub enum StepKind {
 }
 
 impl StepKind {
-    /// What `=..` calls a step of this kind.
-    pub fn name(self, operand: &Term) -> &'static str {
+    fn name(self, operand: &Term) -> &'static str {
         match self {
             Self::Act if operand.kind() == Some(Kind::Action) => "internalAction",
             Self::Act if matches!(operand.kind(), Some(Kind::Relation(_))) => "constraint",
@@ -188,6 +187,20 @@ impl Term {
 
     pub(crate) fn as_step(&self) -> Option<(StepKind, &Term)> {
         if let Some(Kind::Step(kind)) = self.kind() { Some((kind, &self.arguments()[0])) } else { None }
+    }
+
+    /// The structure that Jason takes code for: `plan(Label,Trigger,Context,Body)`, or `achieve(Goal,Rest)`.
+    pub(crate) fn as_structure(&self) -> Option<Term> {
+        let (name, arguments) = match (self.kind()?, self.arguments()) {
+            (Kind::Plan, parts) => ("plan", parts[..PlanParts::VISIBLE].to_vec()),
+            (Kind::Body, [first, rest @ ..]) => {
+                let (kind, operand) = first.as_step()?;
+                let rest = (!rest.is_empty()).then(|| Term::body(rest.iter().cloned()));
+                (kind.name(operand), [operand.clone()].into_iter().chain(rest).collect())
+            }
+            _ => return None,
+        };
+        Some(Head::literal(name.into()).apply(arguments))
     }
 
     /// `{+b}` and `{-b}` are read as bodies, and serve as triggers too.

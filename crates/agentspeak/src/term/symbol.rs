@@ -33,7 +33,7 @@ known_symbols! {
     TELL "tell" UNTELL "untell" ACHIEVE "achieve" UNACHIEVE "unachieve" ASK_ONE "askOne" ASK_ALL "askAll"
     ASK_HOW "askHow" TELL_HOW "tellHow" UNTELL_HOW "untellHow" KQML_RECEIVED "kqml_received"
     IF ".if_then_else" FOR ".foreach" WHILE ".loop" FORK ".fork" INCLUDE ".include"
-    PLAN "plan" PUBLIC "public" PRIVATE "private" HARD_DEADLINE "hard_deadline" SELECT_OPTION "select__option"
+    SEND ".send" PUBLIC "public" PRIVATE "private" HARD_DEADLINE "hard_deadline" SELECT_OPTION "select__option"
     SLEEPING "jag_sleeping" AWAKING "jag_awaking" SHUTTING_DOWN "jag_shutting_down"
 }
 
