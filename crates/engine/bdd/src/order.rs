@@ -28,6 +28,7 @@ pub enum Place {
 const MOST_PLACES: usize = 50_000;
 const MOST_ONE_HOT: u64 = 512;
 const WIDE_BITS: u32 = 7;
+const FEW_WIDE: usize = 4;
 
 pub fn is_one_hot(model: &Model, choice: &Choice) -> bool {
     model.scheduler.is_none() && (3..=MOST_ONE_HOT).contains(&choice.range(&model.exprs).size())
@@ -66,17 +67,17 @@ pub fn from_structure(model: &Model) -> Result<Vec<Place>, Halt> {
                 .flat_map(|(index, width)| (0..width).rev().map(move |bit| Place::Choice { index, bit })),
         );
     }
+    // A few wide numbers tend to be weighed against each other by a solution, even if no expression does so.
+    let are_few = variables.iter().filter(|id| bits(id) >= WIDE_BITS).count() <= FEW_WIDE;
+    let braid = |id: VarId| if are_few { 0 } else { families[id.index()] };
     let mut wide: HashMap<usize, Vec<VarId>> = HashMap::default();
     variables
         .iter()
         .filter(|id| bits(id) >= WIDE_BITS)
-        .for_each(|&id| wide.entry(families[id.index()]).or_default().push(id));
+        .for_each(|&id| wide.entry(braid(id)).or_default().push(id));
     for id in variables {
-        let together = if bits(&id) >= WIDE_BITS {
-            wide.remove(&families[id.index()]).unwrap_or_default()
-        } else {
-            vec![id]
-        };
+        let together =
+            if bits(&id) >= WIDE_BITS { wide.remove(&braid(id)).unwrap_or_default() } else { vec![id] };
         let moves = together.iter().flat_map(|id| moves_after.remove(id)).flatten().collect::<Vec<_>>();
         for bit in (0..u32::BITS).rev() {
             places.extend(
