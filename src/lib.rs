@@ -8,3 +8,8 @@ pub mod languages;
 pub use folkmoot_source as source;
 #[cfg(feature = "check")]
 pub use {folkmoot_check as check, folkmoot_model as model, folkmoot_report as report};
+
+/// Runs the manual's example of the library as a test.
+#[cfg(all(doctest, feature = "check"))]
+#[doc = include_str!("../docs/commands.md")]
+struct Manual;
