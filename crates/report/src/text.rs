@@ -171,12 +171,12 @@ impl Case {
     fn unfold(mut self, model: &Model, plans: &[Plan], plan: usize, cases: &mut Vec<String>) {
         match &plans[plan] {
             _ if cases.len() > LINES_PER_RULE => {}
+            Plan::Done if self.picks.is_empty() && self.group.is_some() => {}
             Plan::Done => {
                 let picks = if self.picks.is_empty() { "any move".into() } else { self.picks.join(", ") };
-                cases.push(if self.conditions.is_empty() {
-                    format!("play {picks}")
-                } else {
-                    format!("to {} answer {picks}", self.conditions.join(", "))
+                cases.push(match self.conditions.is_empty() {
+                    true => format!("play {picks}"),
+                    false => format!("to {} answer {picks}", self.conditions.join(", ")),
                 });
             }
             &Plan::Pick { slot, value, then } => {
@@ -185,15 +185,19 @@ impl Case {
                 self.unfold(model, plans, then, cases);
             }
             Plan::Respond { slot, arms } => {
-                for (at, &(_, then)) in arms.iter().enumerate() {
-                    if arms[..at].iter().all(|arm| arm.1 != then) {
-                        let values: Vec<_> =
-                            arms.iter().filter(|arm| arm.1 == then).map(|arm| arm.0).collect();
-                        let mut case = self.clone();
-                        let condition = case.describe(model, *slot, &values);
-                        case.conditions.push(condition);
-                        case.unfold(model, plans, then, cases);
-                    }
+                let is_alike =
+                    |a: &(i32, usize), b: &(i32, usize)| a.1 == b.1 && (*slot != Slot::Group || a.0 == b.0);
+                for (_, arm) in arms
+                    .iter()
+                    .enumerate()
+                    .filter(|&(at, arm)| !arms[..at].iter().any(|other| is_alike(arm, other)))
+                {
+                    let values: Vec<_> =
+                        arms.iter().filter(|other| is_alike(arm, other)).map(|other| other.0).collect();
+                    let mut case = self.clone();
+                    let condition = case.describe(model, *slot, &values);
+                    case.conditions.push(condition);
+                    case.unfold(model, plans, arm.1, cases);
                 }
             }
         }
@@ -203,15 +207,13 @@ impl Case {
         if let (Slot::Group, &[group]) = (slot, values) {
             self.group = Some(group as usize);
         }
-        let command = |value: i32| {
-            Some(&model.groups[self.group?].commands[value as usize].name)
-                .filter(|name| slot == Slot::Command && !name.is_empty())
-        };
-        let name = |&value: &i32| {
-            (slot == Slot::Command)
-                .then(|| command(value).cloned())
-                .flatten()
-                .unwrap_or_else(|| slot_value(model, slot, value))
+        let name = |&value: &i32| match self
+            .group
+            .filter(|_| slot == Slot::Command)
+            .map(|group| &model.groups[group].commands[value as usize])
+        {
+            Some(command) if !command.name.is_empty() => command.name.clone(),
+            _ => slot_value(model, slot, value),
         };
         format!("{}: {}", slot_name(model, slot), values.iter().map(name).collect::<Vec<_>>().join("/"))
     }

@@ -4,12 +4,12 @@
 //! most guards read come first, and a move's bit follows the first variable whose update tests for it. In a
 //! scheduled model each agent's variables start together, and then move toward those that share a command
 //! with them (FORCE: Aloul, Markov and Sakallah, 2003). A variable's bits stay together, highest first, unless
-//! its family is wide: comparing wide numbers needs their bits interleaved.
+//! its family is wide or is broadcast among agents: comparing and copying need the bits interleaved.
 
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
-use folkmoot_model::{Binary, Choice, Claim, Command, Expr, Halt, Model, Node, VarId};
+use folkmoot_model::{Binary, Choice, Claim, Command, Expr, Halt, Model, Node, Role, VarId};
 
 /// What a pair of variables stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,13 +48,20 @@ pub fn from_structure(model: &Model) -> Result<Vec<Place>, Halt> {
     let families = families(model);
     let mut moves_after: HashMap<VarId, Vec<Place>> = HashMap::default();
     let mut places = Vec::new();
+    let is_broadcast = !model.orders.is_empty();
+    let is_wide =
+        |id: &VarId| bits(id) >= WIDE_BITS || is_broadcast && model.variable(*id).role != Role::Control;
     if let Some(command) = model.joint_command() {
         sort_concurrent(model, command, &families, &mut variables);
         for (place, first) in first_mentions(model, command, &variables) {
             first.map_or(&mut places, |id| moves_after.entry(id).or_default()).push(place);
         }
     } else {
-        sort_scheduled(model, &mut variables);
+        if is_broadcast {
+            sort_by_kind(model, &mut variables)
+        } else {
+            sort_scheduled(model, &mut variables)
+        }
         let mut widths = Vec::new();
         for (index, choice) in model.commands().flat_map(|(_, command)| command.choices.iter().enumerate()) {
             widths.resize(widths.len().max(index + 1), 0);
@@ -68,16 +75,12 @@ pub fn from_structure(model: &Model) -> Result<Vec<Place>, Halt> {
         );
     }
     // A few wide numbers tend to be weighed against each other by a solution, even if no expression does so.
-    let are_few = variables.iter().filter(|id| bits(id) >= WIDE_BITS).count() <= FEW_WIDE;
+    let are_few = !is_broadcast && variables.iter().filter(|id| bits(id) >= WIDE_BITS).count() <= FEW_WIDE;
     let braid = |id: VarId| if are_few { 0 } else { families[id.index()] };
     let mut wide: HashMap<usize, Vec<VarId>> = HashMap::default();
-    variables
-        .iter()
-        .filter(|id| bits(id) >= WIDE_BITS)
-        .for_each(|&id| wide.entry(braid(id)).or_default().push(id));
+    variables.iter().filter(|id| is_wide(id)).for_each(|&id| wide.entry(braid(id)).or_default().push(id));
     for id in variables {
-        let together =
-            if bits(&id) >= WIDE_BITS { wide.remove(&braid(id)).unwrap_or_default() } else { vec![id] };
+        let together = if is_wide(&id) { wide.remove(&braid(id)).unwrap_or_default() } else { vec![id] };
         let moves = together.iter().flat_map(|id| moves_after.remove(id)).flatten().collect::<Vec<_>>();
         for bit in (0..u32::BITS).rev() {
             places.extend(
@@ -185,6 +188,19 @@ fn first_mentions(model: &Model, command: &Command, variables: &[VarId]) -> Vec<
             (0..width(model, choice)).map(move |bit| Place::Choice { index, bit })
         });
     places.map(|place| (place, first.get(&place).copied())).collect()
+}
+
+/// Where one step copies values among all agents, like variables of different agents belong together.
+fn sort_by_kind(model: &Model, variables: &mut [VarId]) {
+    let mut counts = HashMap::default();
+    let kinds: Vec<usize> = model
+        .variables
+        .iter()
+        .map(|variable| *counts.entry(variable.owner).and_modify(|count| *count += 1).or_default())
+        .collect();
+    variables.sort_by_key(|&id| {
+        (model.variable(id).owner.is_some(), model.variable(id).role != Role::Control, kinds[id.index()])
+    });
 }
 
 fn sort_scheduled(model: &Model, variables: &mut Vec<VarId>) {

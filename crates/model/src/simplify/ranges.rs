@@ -8,9 +8,10 @@ use super::conditions;
 use crate::{Expr, Initial, Interval, Model, Update};
 
 const EXACT_ROUNDS: usize = 2;
-const ROUNDS_WITH_THRESHOLDS: usize = 48;
-/// After this many rounds every variable that is ever written takes its declared range.
+/// After this many rounds every variable that is ever written takes its declared range. A large model gets
+/// fewer: as many as visit so many expression nodes. The first half of them use thresholds.
 const MOST_ROUNDS: usize = 96;
+const EFFORT: usize = 1_500_000;
 const NARROWING_ROUNDS: usize = 2;
 const MOST_FOLLOWED_STEPS: u32 = 200;
 
@@ -42,6 +43,8 @@ fn narrow_within(model: &Model, horizon: Option<u32>) -> Model {
     let (initial, thresholds) = (initial_ranges(&model), thresholds(&model, &transfers));
     let mut bounds = Bounds::default();
     let mut ranges = initial.clone();
+    let size: usize = transfers.iter().map(|transfer| transfer.cone.len()).sum();
+    let most_rounds = (EFFORT / (size + 1)).clamp(2 * EXACT_ROUNDS, MOST_ROUNDS);
     for round in 0.. {
         let mut grown = ranges.clone();
         step(&model, &transfers, &ranges, &mut grown, &mut bounds);
@@ -51,11 +54,11 @@ fn narrow_within(model: &Model, horizon: Option<u32>) -> Model {
         for ((range, new), variable) in ranges.iter_mut().zip(grown).zip(&model.variables) {
             *range = match round {
                 ..EXACT_ROUNDS => new,
-                EXACT_ROUNDS..ROUNDS_WITH_THRESHOLDS => widen(*range, new, &thresholds, variable.range),
+                _ if round <= most_rounds / 2 => widen(*range, new, &thresholds, variable.range),
                 _ => widen(*range, new, &[], variable.range),
             };
         }
-        for update in transfers.iter().flat_map(|transfer| &transfer.updates).filter(|_| round == MOST_ROUNDS)
+        for update in transfers.iter().flat_map(|transfer| &transfer.updates).filter(|_| round == most_rounds)
         {
             ranges[update.variable.index()] = model.variable(update.variable).range;
         }
@@ -69,7 +72,7 @@ fn narrow_within(model: &Model, horizon: Option<u32>) -> Model {
             .map(|(range, reached)| range.meet(reached).unwrap_or(*range))
             .collect();
     }
-    if let Some(steps) = horizon {
+    if let Some(steps) = horizon.filter(|&steps| steps as usize * size <= 4 * EFFORT) {
         let limits = std::mem::replace(&mut ranges, initial);
         for _ in 0..steps {
             let before = ranges.clone();

@@ -228,7 +228,13 @@ struct Plans {
 impl Plans {
     fn add(&mut self, plan: Plan) -> usize {
         match plan {
-            Plan::Respond { ref arms, .. } if arms.iter().all(|arm| arm.1 == arms[0].1) => arms[0].1,
+            // Commands are numbered within their group, so equal plans in two groups mean different things.
+            Plan::Respond { slot, ref arms }
+                if arms.iter().all(|arm| arm.1 == arms[0].1)
+                    && (slot != Slot::Group || self.list[arms[0].1] == Plan::Done) =>
+            {
+                arms[0].1
+            }
             _ => *self.numbers.entry(plan).or_insert_with_key(|plan| {
                 self.list.push(plan.clone());
                 self.list.len() - 1
