@@ -58,6 +58,7 @@ impl Force {
     }
 
     /// The FIPA act that carries this force: `inform-ref` where none means the same.
+    #[inline]
     pub fn performative(&self) -> Performative {
         match self {
             Self::Tell => Performative::Inform,

@@ -165,7 +165,7 @@ fn probe(table: &mut Table, pattern: &Term, bindings: &Bindings) -> Option<super
     if pattern.is_literal() { table.probe(pattern.arguments(), &bindings.cells, 0) } else { None }
 }
 
-/// A fact with a variable is like no other. As in Jason, a variable within a function does not count.
+/// A fact with a variable is like no other. As in Jason, one within a function is told by its name.
 fn has_own_variable(term: &Term) -> bool {
     match term {
         _ if term.is_ground() => false,
@@ -178,9 +178,13 @@ fn has_own_variable(term: &Term) -> bool {
 }
 
 fn find_fact(table: &mut Table, literal: &Term) -> Option<(Rank, Term)> {
+    let has_same_names =
+        |fact: &Term| literal.is_ground() || fact.bare().to_string() == literal.bare().to_string();
     let probe = table.probe(literal.arguments(), &[], 0);
     table.find(probe, Rank::MIN, |clause| match clause {
-        Clause::Fact(fact) if fact.arguments() == literal.arguments() => Some(fact.clone()),
+        Clause::Fact(fact) if fact.arguments() == literal.arguments() && has_same_names(fact) => {
+            Some(fact.clone())
+        }
         _ => None,
     })
 }

@@ -34,6 +34,8 @@ pub struct Renaming {
     kept: u32,
     first: u32,
     keeps_names: bool,
+    /// As in Jason, variables keep their names within a function.
+    functions_entered: u16,
     pub cells: SmallVec<[u32; 4]>,
 }
 
@@ -64,7 +66,7 @@ impl Renaming {
             self.cells.push(cell);
             self.cells.len() - 1
         });
-        let name = if self.keeps_names { name } else { Symbol::NONE };
+        let name = if self.keeps_names || self.functions_entered > 0 { name } else { Symbol::NONE };
         Variable { slot: self.first + index as u32, name }
     }
 }
@@ -104,7 +106,7 @@ fn calculate(cells: &[Option<Term>], compound: &Compound, base: u32) -> Option<f
 /// `term` with nameless variables numbered from `first`, and the first number left over.
 pub fn renumber(term: &Term, first: u32) -> Fallible<(Term, u32)> {
     let (cells, mut renaming) = (vec![None; term.slots() as usize], Renaming::starting_at(first));
-    let term = Copier { quoted: true, ..Copier::new(&cells, Some(&mut renaming)) }.copy(term, 0)?;
+    let term = Copier::new(&cells, Some(&mut renaming)).leniently().copy(term, 0)?;
     Ok((term, renaming.end()))
 }
 
@@ -216,8 +218,8 @@ impl Bindings {
         }
         let mut renaming = Renaming { kept: count as u32, first: count as u32, ..Renaming::keeping_names() };
         for cell in &self.cells[..count] {
-            let mut copier = Copier { quoted: true, ..Copier::new(&self.cells, Some(&mut renaming)) };
-            into.push(cell.as_ref().map(|value| copier.copy(value, 0)).transpose()?);
+            let mut copier = Copier::new(&self.cells, Some(&mut renaming)).leniently();
+            into.push(cell.as_ref().map(|_| copier.copy(&Term::variable(into.len() as u32), 0)).transpose()?);
         }
         into.resize(renaming.end() as usize, None);
         Ok(())
@@ -241,7 +243,11 @@ impl<'a> Copier<'a> {
 
     /// One that leaves arithmetic without a value as it is.
     pub fn lenient(cells: &'a [Option<Term>]) -> Self {
-        Self { quoted: true, ..Self::new(cells, None) }
+        Self::new(cells, None).leniently()
+    }
+
+    pub fn leniently(self) -> Self {
+        Self { quoted: true, ..self }
     }
 
     #[inline]
@@ -259,7 +265,7 @@ impl<'a> Copier<'a> {
             Term::Variable(variable) => match follow(self.cells, variable.slot + base) {
                 Ok(Term::Number(number)) => place.fill(Term::Number(*number)),
                 Ok(Term::Atom(name)) => place.fill(Term::Atom(*name)),
-                Ok(value) => self.copy_nested(value, 0, place)?,
+                Ok(value) => self.copy_value(value, place)?,
                 Err(cell) => place.fill(Term::Variable(match &mut self.renaming {
                     Some(renaming) => renaming.rename(cell, variable.name),
                     None => Variable { slot: cell, ..*variable },
@@ -282,6 +288,22 @@ impl<'a> Copier<'a> {
             }
             _ => Ok(self.copy(literal, 0)?.sourced()),
         }
+    }
+
+    /// A value whose variables are all still free is shared: looking costs much less than copying.
+    fn copy_value(&mut self, value: &Term, place: &mut Term) -> Fallible<()> {
+        let kept = self.renaming.as_ref().map_or(u32::MAX, |renaming| renaming.kept);
+        if kept > 0 && !value.is_ground() {
+            let mut is_unchanged = true;
+            value.each_variable(&mut |variable| {
+                is_unchanged &= variable.slot < kept && self.cells[variable.slot as usize].is_none()
+            });
+            if is_unchanged {
+                place.fill(value.clone());
+                return Ok(());
+            }
+        }
+        self.copy_nested(value, 0, place)
     }
 
     fn copy_nested(&mut self, term: &Term, base: u32, place: &mut Term) -> Fallible<()> {
@@ -331,7 +353,10 @@ impl<'a> Copier<'a> {
     fn copy_special(&mut self, compound: &Compound, base: u32) -> Fallible<Term> {
         let outside = self.quoted;
         self.quoted |= !compound.kind.holds_data();
+        let is_function = u16::from(matches!(compound.kind, Kind::Function(_)));
+        self.renaming.iter_mut().for_each(|renaming| renaming.functions_entered += is_function);
         let copy = Term::Compound(self.copy_compound(compound, base, false)?);
+        self.renaming.iter_mut().for_each(|renaming| renaming.functions_entered -= is_function);
         self.quoted = outside;
         Ok(match (compound.kind, copy.arguments()) {
             (Kind::Function(function), _) => match function.apply(&copy) {

@@ -149,12 +149,13 @@ impl Bindings {
                 Ok(value) => value.clone(),
             },
             _ if term.summary().is_constant() => term.clone(),
-            // Walking down a long list that ends in a variable must not copy the rest at each step.
+            // Code and long lists are not copied, or walking down one would copy the rest at each step.
             Term::List(_)
                 if base == 0 && !term.summary().has_arithmetic() && term.items().nth(8).is_some() =>
             {
                 term.clone()
             }
+            Term::Compound(code) if base == 0 && matches!(code.kind, Kind::Body | Kind::Plan) => term.clone(),
             _ => match self.resolve(term, base) {
                 Ok(value) if !value.is_ground() && occurs(free.slot, &value) => {
                     let itself =
@@ -287,7 +288,14 @@ impl Bindings {
         {
             return a == b;
         }
-        let instantiate = |(term, base): At| self.resolve(term, base);
+        // Plans and bodies are large, so they are instantiated only where that can change their shape.
+        let instantiate = |(term, base): At| match (term.kind(), term.arguments()) {
+            (Some(Kind::Plan), _) if base == 0 => Ok(term.clone()),
+            (Some(Kind::Body), steps) if base == 0 && steps.iter().all(|step| hole(step).is_none()) => {
+                Ok(term.clone())
+            }
+            _ => self.resolve(term, base),
+        };
         let (a, b) = match instantiate(left).and_then(|a| Ok((a, instantiate(right)?))) {
             Ok(both) => both,
             Err(fault) => return self.give_up(fault),
@@ -344,11 +352,6 @@ impl Bindings {
 
     /// A variable as a step takes one step, or all the rest if it comes last.
     fn unify_steps(&mut self, mut left: &[Term], mut right: &[Term], depth: u16) -> bool {
-        fn hole(step: &Term) -> Option<&Term> {
-            step.as_step()
-                .filter(|(kind, term)| *kind == StepKind::Act && term.is_variable())
-                .map(|(_, term)| term)
-        }
         let body = |steps: &[Term]| Term::body(steps.iter().cloned());
         loop {
             let unified = match (left, right) {
@@ -372,6 +375,11 @@ impl Bindings {
             (left, right) = (&left[1..], &right[1..]);
         }
     }
+}
+
+/// The variable that a step is, if it is one.
+fn hole(step: &Term) -> Option<&Term> {
+    step.as_step().filter(|(kind, term)| *kind == StepKind::Act && term.is_variable()).map(|(_, term)| term)
 }
 
 fn occurs(cell: u32, term: &Term) -> bool {

@@ -60,6 +60,11 @@ pub struct Events {
 }
 
 impl Events {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.selected.is_none() && self.queue.is_empty() && self.meta.is_empty() && self.atomic.is_none()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Event> {
         let head = self.selected.iter().filter(|_| !self.is_selecting);
         self.atomic.iter().chain(head).chain(&self.queue).chain(&self.held)

@@ -193,6 +193,11 @@ pub struct Intentions {
 
 impl Intentions {
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.vacant.len() == self.slots.len()
+    }
+
+    #[inline]
     pub fn create(&mut self) -> Slot {
         let slot = self.vacant.pop().unwrap_or_else(|| {
             if self.slots.is_empty() {

@@ -27,7 +27,7 @@ const FORCES: [(Symbol, Force); 10] = [
     (Symbol::SIGNAL, Force::Signal),
 ];
 
-#[inline]
+#[inline(always)]
 pub fn force_named(name: Symbol) -> Force {
     match name {
         Symbol::TELL => Force::Tell,
@@ -131,9 +131,8 @@ impl Mind<'_> {
         let force = name_of(&message.force());
         // A Rust agent may pass on what another said.
         let speaker = message.content().downcast::<Utterance>().map(|said| said.speaker);
-        let sender = speaker
-            .filter(|speaker| speaker.text() == message.sender_name())
-            .unwrap_or_else(|| message.sender_name().into());
+        let is_sender = |speaker: &Symbol| speaker.text().bytes().eq(message.sender_name().bytes());
+        let sender = speaker.filter(is_sender).unwrap_or_else(|| message.sender_name().into());
         let (content, is_own) = match message.content_mut().downcast_mut::<Utterance>() {
             Some(said) => (std::mem::replace(&mut said.content, Term::EmptyList), said.addressee.is_none()),
             None => (Term::from(message.content()), false),

@@ -18,6 +18,7 @@ mod waiting;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use asking::Ask;
 pub use events::{Event, Trigger, duration};
@@ -170,21 +171,43 @@ impl Mind<'_> {
         if let Some(blueprint) = self.me.blueprint.take() {
             self.start(solver, &blueprint);
         }
-        for _ in 0..budget {
+        let mut began = None;
+        for cycle in 1..=budget {
             let sensed = self.sense(solver);
             self.retest_waits(solver);
             let deliberated = self.deliberate(solver);
             let acted = self.act(solver);
             self.retest_waits(solver);
-            let is_stuck = !(sensed || deliberated || acted || self.me.waits.has_woken());
+            let is_stuck =
+                !(sensed || deliberated || acted || self.me.waits.has_woken()) || self.has_nothing_left();
             if is_stuck && !self.fall_asleep() {
                 return Step::Idle;
             }
-            if self.context.should_yield() || self.me.is_killed {
+            let is_checked = cycle >= 4 && (cycle.is_power_of_two() || cycle.is_multiple_of(128));
+            if is_checked && self.has_run_long(&mut began) || self.context.should_yield() || self.me.is_killed
+            {
                 break;
             }
         }
         Step::Busy
+    }
+
+    /// Cycles can be heavy, and other agents have timers to meet. Virtual time stands still during a turn.
+    fn has_run_long(&self, began: &mut Option<Duration>) -> bool {
+        const LONG_TURN: Duration = Duration::from_micros(250);
+        let now = self.context.now();
+        now - *began.get_or_insert(now) > LONG_TURN
+    }
+
+    /// Whether another cycle is sure to find nothing to do.
+    #[inline]
+    fn has_nothing_left(&self) -> bool {
+        let me = &*self.me;
+        me.intentions.is_empty()
+            && me.events.is_empty()
+            && me.body.is_none()
+            && !me.library.has_sleep_plans
+            && !self.context.has_events()
     }
 
     fn start(&mut self, solver: &mut Solver, blueprint: &Blueprint) {

@@ -6,7 +6,7 @@ use super::intention::{Control, Frame};
 use super::{Mind, Place, Slot, Trigger};
 use crate::code::Lifetime;
 use crate::fault::{Fallible, Fault};
-use crate::logic::{Bindings, Copier};
+use crate::logic::{Bindings, Copier, Renaming, follow};
 use crate::program::{END, Plan};
 use crate::syntax::parse_text;
 use crate::term::{Annotations, Kind, PlanParts, Symbol, Term};
@@ -147,15 +147,14 @@ pub(super) fn bindings_term(plan: &Term, cells: &[Option<Term>], bindings: &mut 
     plan.each_variable(&mut |variable| variables.push(Term::Variable(variable)));
     variables.sort();
     variables.dedup();
-    let mut pairs = Vec::new();
-    for variable in variables {
-        let value = Copier::lenient(cells).copy(&variable, 0)?;
-        if !value.is_variable() {
-            pairs.push(Term::structure(
-                "map",
-                [bindings.attach(variable)?, bindings.attach_anonymous(&value)?],
-            ));
-        }
-    }
-    Ok(Term::list(pairs))
+    variables
+        .retain(|variable| matches!(variable, Term::Variable(named) if follow(cells, named.slot).is_ok()));
+    let mut renaming = Renaming::starting_at(bindings.cells.len() as u32);
+    let values = variables
+        .iter()
+        .map(|variable| Copier::new(cells, Some(&mut renaming)).leniently().copy(variable, 0));
+    let values = values.collect::<Fallible<Vec<_>>>()?;
+    bindings.allocate(renaming.cells.len() as u32);
+    let pair = |(variable, value)| Ok(Term::structure("map", [bindings.attach(variable)?, value]));
+    variables.into_iter().zip(values).map(pair).collect()
 }

@@ -73,6 +73,12 @@ impl Context<'_> {
         token.map(Event::Timer)
     }
 
+    /// Whether [`Self::next_event`] may have more to give in this step.
+    #[inline]
+    pub fn has_events(&self) -> bool {
+        self.own.has_events()
+    }
+
     /// Whether to end the step early: the run is ending, or this agent is flooding another.
     #[inline]
     pub fn should_yield(&self) -> bool {
