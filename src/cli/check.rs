@@ -109,7 +109,8 @@ pub fn run(args: Args) -> Status {
     supervisor.options.evidence = match (&args.evidence, voice) {
         (Some(_), _) => Extent::Whole,
         (None, Voice::Text) => Extent::Preview(text::RULES_SHOWN),
-        (None, _) => Extent::Trace,
+        (None, Voice::Json) => Extent::Trace,
+        (None, Voice::Quiet) => Extent::Verdict,
     };
     Session::run(voice, |session| {
         session.fields.insert("results".into(), Vec::<()>::new().into());

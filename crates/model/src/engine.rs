@@ -84,6 +84,12 @@ pub trait Findings {
     /// with a lower rank if it is unbounded, and with one step less if not. `False` is the mirror image,
     /// without ranks. Atoms are always known.
     fn lookup(&mut self, claim: usize, steps_left: u32, state: &[i32]) -> Known;
+
+    /// A good move for a prover who makes every choice, if the engine has one at hand. It spares a search
+    /// among very many joint moves.
+    fn suggest(&mut self, _purpose: crate::Purpose, _state: &[i32]) -> Option<Move> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,6 +110,8 @@ pub struct OnePath<'m> {
     length: u32,
     /// For each state, the numbers of steps after which the path is there.
     visits: foldhash::HashMap<State, Vec<u32>>,
+    /// Empty if only the states are known.
+    moves: Vec<Move>,
 }
 
 /// A path to a state that violates an invariant.
@@ -120,19 +128,39 @@ impl<'m> OnePath<'m> {
     pub fn new(model: &'m Model, truth: bool, path: &[State]) -> Self {
         let mut visits = foldhash::HashMap::<_, Vec<_>>::default();
         path.iter().zip(0..).for_each(|(state, taken)| visits.entry(state.clone()).or_default().push(taken));
-        Self { model, truth, length: path.len() as u32, visits }
+        Self { model, truth, length: path.len() as u32, visits, moves: Vec::new() }
+    }
+
+    pub fn by(self, moves: Vec<Move>) -> Self {
+        Self { moves, ..self }
+    }
+
+    /// After how many steps the path is last in this position.
+    fn place(&self, claim: usize, steps_left: u32, state: &[i32]) -> Option<u32> {
+        let count = self.model.temporal_claim(claim)?.steps();
+        self.visits
+            .get(state)?
+            .iter()
+            .copied()
+            .rfind(|&taken| count.is_none_or(|count| count - steps_left == taken))
     }
 }
 
 impl Findings for OnePath<'_> {
     fn lookup(&mut self, claim: usize, steps_left: u32, state: &[i32]) -> Known {
-        let count = self.model.temporal_claim(claim).and_then(|temporal| temporal.steps());
-        let mut visits = self.visits.get(state).into_iter().flatten();
-        match visits.rfind(|&&taken| count.is_none_or(|count| count - steps_left == taken)) {
+        match self.place(claim, steps_left, state) {
             Some(taken) if self.truth => Known::True { rank: self.length - 1 - taken },
             Some(_) => Known::False,
             None => Known::Unknown,
         }
+    }
+
+    fn suggest(&mut self, purpose: crate::Purpose, state: &[i32]) -> Option<Move> {
+        let last = self.place(purpose.claim, purpose.steps_left, state)?;
+        // The last state of a lasso goes on as it did the first time.
+        let taken =
+            if last + 1 == self.length && purpose.steps_left == 0 { self.visits[state][0] } else { last };
+        self.moves.get(taken as usize).cloned()
     }
 }
 

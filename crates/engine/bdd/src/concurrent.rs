@@ -235,6 +235,10 @@ impl Arena for Concurrent<'_> {
         })
     }
 
+    fn move_into(&self, state: &[i32], set: &Bdd) -> Option<Move> {
+        self.some_move(state, &self.encoding.diagrams.substitute(set, &self.next_state)).ok()?
+    }
+
     fn dead_ends(&self) -> Bdd {
         self.encoding.diagrams.constant(false)
     }

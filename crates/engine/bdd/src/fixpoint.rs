@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use folkmoot_circuit::Gates;
-use folkmoot_model::{Claim, Findings, Formula, Halt, Horizon, Known, Temporal};
+use folkmoot_model::{Claim, Findings, Formula, Halt, Horizon, Known, Move, Purpose, Temporal};
 
 use crate::diagrams::Bdd;
 use crate::encoding::Encoding;
@@ -13,6 +13,11 @@ pub trait Arena {
     fn force(&self, temporal: &Temporal, set: &Bdd) -> Bdd;
 
     fn dead_ends(&self) -> Bdd;
+
+    /// Some move from the state into the set, where listing the moves would be too slow.
+    fn move_into(&self, _state: &[i32], _set: &Bdd) -> Option<Move> {
+        None
+    }
 
     /// A set that holds all states within so many steps of an initial one, or within any number. What is
     /// computed for the others does not matter.
@@ -113,6 +118,17 @@ impl<'a, 'b> Solver<'a, 'b> {
 }
 
 impl Findings for Solver<'_, '_> {
+    fn suggest(&mut self, purpose: Purpose, state: &[i32]) -> Option<Move> {
+        let round = match (purpose.steps_left, self.lookup(purpose.claim, purpose.steps_left, state)) {
+            (0, Known::True { rank }) => rank.checked_sub(1)?,
+            (steps_left, _) => steps_left.wrapping_sub(1),
+        };
+        let sets = &self.rounds.get(&purpose.claim)?.sets;
+        let won = &sets[(round as usize).min(sets.len() - 1)];
+        self.arena
+            .move_into(state, &if purpose.truth { won.clone() } else { self.encoding.diagrams.not(won) })
+    }
+
     fn lookup(&mut self, claim: usize, steps_left: u32, state: &[i32]) -> Known {
         let Some(Rounds { sets, is_final, .. }) = self.rounds.get(&claim) else { return Known::Unknown };
         let is_bounded =

@@ -82,7 +82,7 @@ impl Method for Bounded<'_> {
             _ => self.ends_here()?.then_some(self.path.steps.len()),
         };
         if let Some(depth) = found {
-            return Ok(Advance::Path(self.path.path(depth)));
+            return Ok(Advance::Path(self.path.path(depth), self.path.route(depth).moves));
         }
         let depth = self.path.steps.len();
         self.budget.referee.progress(0, Some(depth as u32));

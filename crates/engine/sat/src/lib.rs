@@ -10,7 +10,7 @@ mod quest;
 mod solver;
 mod unrolling;
 
-use folkmoot_model::{Halt, Model, OnePath, Referee};
+use folkmoot_model::{Halt, Model, Move, OnePath, Referee, State};
 
 use bounded::Bounded;
 use ic3::Ic3;
@@ -32,7 +32,7 @@ enum Advance {
     Undecided,
     /// The method can do no more.
     Exhausted,
-    Path(Vec<folkmoot_model::State>),
+    Path(Vec<State>, Vec<Move>),
     /// There is no path, and no fault on the way to one.
     NoPath,
 }
@@ -69,8 +69,8 @@ pub fn check(model: &Model, proofs: Proofs, referee: &dyn Referee) -> Result<(),
         match method.advance() {
             Ok(Advance::Undecided) => *effort += budget.effort() - before + 1,
             Ok(Advance::Exhausted) => _ = methods.remove(next),
-            Ok(Advance::Path(path)) => {
-                quest.conclude(Some(&path), &mut OnePath::new(model, quest.truth, &path), referee)
+            Ok(Advance::Path(path, moves)) => {
+                quest.conclude(Some(&path), &mut OnePath::new(model, quest.truth, &path).by(moves), referee)
             }
             Ok(Advance::NoPath) => quest.conclude(None, &mut OnePath::new(model, quest.truth, &[]), referee),
             Err(Halt::Stopped) if !referee.is_open(quest.property) => {}

@@ -17,6 +17,8 @@ use folkmoot_model::{
 /// How much evidence to work out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
+    /// None: only the verdict is wanted.
+    Verdict,
     /// The trace, and of a strategy only that there is one.
     Trace,
     /// Also so many rules, if they come cheaply.
@@ -53,6 +55,9 @@ pub fn explain(
     };
     let (holds, shown) = (refuted_in.is_none(), formula.being(refuted_in.is_none()));
     let mut evidence = Evidence { holds, variables: variables.to_vec(), ..Evidence::default() };
+    if extent == Extent::Verdict {
+        return Ok(evidence);
+    }
     let mut initial = InitialStates::new(model);
     let only =
         refuted_in.map(<[i32]>::to_vec).or_else(|| initial.next().filter(|_| initial.next().is_none()));
@@ -73,7 +78,7 @@ pub fn explain(
         return Ok(evidence);
     }
     let most_rules = match extent {
-        Extent::Trace => 0,
+        Extent::Verdict | Extent::Trace => 0,
         Extent::Preview(rules) => {
             explainer.judge.most_work = explainer.judge.work + Judge::WORK_FOR_PREVIEW;
             rules
@@ -337,8 +342,12 @@ impl Explainer<'_> {
         state: &[i32],
         on_path: &HashMap<State, usize>,
     ) -> Result<Step, Halt> {
-        let (plan, _) = self.plan(purpose, state, on_path)?;
-        let by = self.first_move(plan, state);
+        let is_one_path =
+            purpose.temporal(self.judge.model).is_controlled_by(self.judge.model, purpose.truth);
+        let by = match is_one_path.then(|| self.judge.findings.suggest(purpose, state)).flatten() {
+            Some(by) => by,
+            None => self.plan(purpose, state, on_path).map(|(plan, _)| self.first_move(plan, state))?,
+        };
         Ok(Step { to: self.judge.interpreter.apply(state, &by).expect("a plan makes no faulty move"), by })
     }
 
