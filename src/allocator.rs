@@ -4,6 +4,7 @@
 //! and can give them huge pages. Huge pages for everything would triple the memory of a short run.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::LazyLock;
 
 use mimalloc::MiMalloc;
 
@@ -11,8 +12,20 @@ const LARGE: usize = 1 << 20;
 
 pub struct Allocator;
 
+/// mimalloc reserves address space a gigabyte at a time, so it is left out where that is limited.
+static HAS_ROOM: LazyLock<bool> = LazyLock::new(|| address_space().is_none());
+
+/// The limit on this process's address space, if it has one.
+pub fn address_space() -> Option<u64> {
+    #[cfg(unix)]
+    return rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(unix))]
+    None
+}
+
+#[inline]
 fn source(size: usize) -> &'static dyn GlobalAlloc {
-    if size < LARGE { &MiMalloc } else { &System }
+    if size < LARGE && *HAS_ROOM { &MiMalloc } else { &System }
 }
 
 #[inline]

@@ -117,10 +117,8 @@ fn free_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    #[cfg(unix)]
+    // Threads reserve stacks and heaps that they never fill, and arrays room to grow.
     let addressable =
-        rustix::process::getrlimit(rustix::process::Resource::As).current.map(|limit| limit / 4);
-    #[cfg(not(unix))]
-    let addressable = None;
+        crate::allocator::address_space().map(|limit| (limit.saturating_sub(400 << 20) / 2).max(limit / 16));
     [in_container, addressable].into_iter().flatten().fold(system.available_memory(), u64::min)
 }

@@ -16,8 +16,8 @@ use crate::entrants::Entrant;
 use crate::turns::Turns;
 use crate::{Control, Options};
 
-/// Engines recurse once for each player, and once for each level of a formula.
-const STACK_BYTES: usize = 64 << 20;
+/// Engines recurse once for each player, each level of a formula and each level of a diagram.
+const STACK_BYTES: usize = 32 << 20;
 
 pub enum Event {
     Decided { property: usize, verdict: Verdict, engine: &'static str },

@@ -3,6 +3,8 @@
 //! The prover plays as the evidence says, and the refuter in every possible way. The evidence is good if
 //! the prover wins all those plays. Nothing in it is trusted: at worst it makes the prover play badly.
 
+use std::ops::ControlFlow;
+
 use foldhash::HashMap;
 use folkmoot_model::{
     Claim, Evidence, Formula, Horizon, InitialStates, Interpreter, Model, Move, Plan, Property, Purpose,
@@ -236,7 +238,10 @@ impl Game<'_> {
             };
             self.join(purpose, state, &self.slots(purpose, &by), plan, &mut by, &mut successors)?;
         } else {
-            self.schedule(purpose, state, &self.interpreter.moves(state), 0, plan, &mut successors)?;
+            let moves = self
+                .dictated(purpose, state, plan)
+                .map_or_else(|| self.all_moves(state), |by| Ok(vec![by]))?;
+            self.schedule(purpose, state, &moves, 0, plan, &mut successors)?;
         }
         match last {
             Some(last) if successors.is_empty() => self.show(last, state)?,
@@ -248,6 +253,31 @@ impl Game<'_> {
         successors.sort_unstable();
         successors.dedup();
         Ok(successors)
+    }
+
+    /// The legal move that the plan spells out, if the refuter has no say in it.
+    fn dictated(&self, purpose: Purpose, state: &[i32], plan: Option<usize>) -> Option<Move> {
+        let (mut values, mut plan) = (Vec::new(), plan?);
+        while let Plan::Pick { slot, value, then } = self.plans[plan]
+            && slot == Slot::at_depth(values.len())
+        {
+            values.push(value);
+            plan = then;
+        }
+        let [group, command, choices @ ..] = &values[..] else { return None };
+        let by = Move { group: *group as usize, command: *command as usize, choices: choices.to_vec() };
+        let is_provers = |slot| purpose.is_provers(self.interpreter.model, by.group, slot);
+        (self.interpreter.is_legal(state, &by) && is_provers(Slot::Group) && is_provers(Slot::Command))
+            .then_some(by)
+    }
+
+    fn all_moves(&self, state: &[i32]) -> Result<Vec<Move>, Objection> {
+        let mut moves = Vec::new();
+        let listing = self.interpreter.each_move(state, |by| {
+            moves.push(by.clone());
+            if moves.len() > self.moves_left { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        listing.continue_value().map(|()| moves).ok_or(Objection::TooLarge)
     }
 
     /// The values that a slot is given, out of the legal ones, each with the plan that follows.

@@ -1,7 +1,5 @@
 //! The contract between an engine and whoever runs it.
 
-use std::ops::ControlFlow;
-
 use num_bigint::BigUint;
 
 use crate::{Gravity, Interpreter, Model, Move, State};
@@ -46,21 +44,16 @@ impl Route {
     /// that state does so itself. It lists each state's moves.
     pub fn along(model: &Model, path: &[State], gravity: Gravity) -> Self {
         let interpreter = Interpreter::new(model);
-        let find = |from: &State, is_wanted: &dyn Fn(&Move) -> bool| {
-            let visit = |by: &Move| {
-                if is_wanted(by) { ControlFlow::Break(by.clone()) } else { ControlFlow::Continue(()) }
-            };
-            interpreter.each_move(from, visit).break_value()
-        };
         let step = |pair: &[State]| {
-            find(&pair[0], &|by| interpreter.apply(&pair[0], by).is_ok_and(|next| next == pair[1]))
+            interpreter
+                .find_move(&pair[0], |by| interpreter.apply(&pair[0], by).is_ok_and(|next| next == pair[1]))
         };
         let end = &path[path.len() - 1];
         let is_faulty = |by: &Move| match interpreter.apply(end, by) {
             Err(fault) => fault.gravity == gravity,
             Ok(_) => gravity == Gravity::Warning && !interpreter.warnings(end, by).is_empty(),
         };
-        let last = interpreter.check_state(end).ok().and_then(|()| find(end, &is_faulty));
+        let last = interpreter.check_state(end).ok().and_then(|()| interpreter.find_move(end, is_faulty));
         Self { initial: path[0].clone(), moves: path.windows(2).map_while(step).collect(), last }
     }
 }

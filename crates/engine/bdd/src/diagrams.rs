@@ -70,7 +70,9 @@ pub struct Diagrams<'a> {
 impl<'a> Diagrams<'a> {
     pub fn new(pairs: usize, stage: Stage, referee: &'a dyn Referee) -> Result<Self, Halt> {
         referee.poll(stage.cache * BYTES_PER_CACHE_ENTRY)?;
-        let manager = oxidd::bcdd::new_manager(stage.nodes, stage.cache, 1);
+        // OxiDD panics if it cannot start its threads, as under a limit on address space.
+        let manager = std::panic::catch_unwind(|| oxidd::bcdd::new_manager(stage.nodes, stage.cache, 1))
+            .map_err(|_| Halt::OutOfMemory)?;
         let constants = manager.with_manager_exclusive(|manager| {
             manager.add_vars(2 * pairs as u32);
             [Bdd::f(manager), Bdd::t(manager)]

@@ -25,7 +25,7 @@ pub enum Place {
     },
 }
 
-const MOST_PLACES: usize = 50_000;
+const MOST_PLACES: usize = 20_000;
 const MOST_ONE_HOT: u64 = 512;
 const WIDE_BITS: u32 = 7;
 const FEW_WIDE: usize = 4;

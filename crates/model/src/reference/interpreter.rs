@@ -82,8 +82,15 @@ impl<'m> Interpreter<'m> {
         moves
     }
 
+    pub fn find_move(&self, state: &[i32], is_wanted: impl Fn(&Move) -> bool) -> Option<Move> {
+        let visit = |by: &Move| {
+            if is_wanted(by) { ControlFlow::Break(by.clone()) } else { ControlFlow::Continue(()) }
+        };
+        self.each_move(state, visit).break_value()
+    }
+
     pub fn is_dead_end(&self, state: &[i32]) -> bool {
-        self.each_move(state, |_| ControlFlow::Break(())).is_continue()
+        self.find_move(state, |_| true).is_none()
     }
 
     pub fn is_legal(&self, state: &[i32], by: &Move) -> bool {

@@ -1,9 +1,15 @@
 //! Planning one step by listing its moves, as suits a scheduled model.
 
+use std::ops::ControlFlow;
+
 use foldhash::HashMap;
-use folkmoot_model::{Halt, Move, Plan, Purpose, Slot, State};
+use folkmoot_model::{Halt, Interpreter, Move, Plan, Purpose, Slot, State};
 
 use super::{Judge, Plans};
+
+/// Where any one winning move will do, so many more are looked at for a better one.
+const MOVES_AFTER_A_WIN: usize = 1000;
+const BYTES_PER_OUTCOME: usize = 400;
 
 struct Outcome {
     by: Move,
@@ -26,16 +32,24 @@ pub(super) fn plan(
     preferred: &HashMap<State, usize>,
 ) -> Result<Option<(usize, Vec<State>)>, Halt> {
     let (model, ceiling) = (judge.model, judge.ceiling(purpose, state));
-    let mut outcomes = Vec::new();
-    for by in judge.interpreter.moves(state) {
-        judge.spend(0)?;
-        let won = judge.interpreter.apply(state, &by).ok().and_then(|next| {
+    let is_one_path = purpose.temporal(model).is_controlled_by(model, purpose.truth);
+    let (mut outcomes, mut since_first_win) = (Vec::new(), 0);
+    let listing = Interpreter::new(model).each_move(state, |by| {
+        let won = judge.interpreter.apply(state, by).ok().and_then(|next| {
             let cost = judge.cost(purpose.after_step(), &next).filter(|&cost| cost < ceiling)?;
             let cost = if preferred.contains_key(&next) { 0 } else { cost };
             Some((next, cost))
         });
-        outcomes.push(Outcome { by, won });
-    }
+        if won.is_some() || !is_one_path {
+            outcomes.push(Outcome { by: by.clone(), won });
+        }
+        since_first_win += usize::from(is_one_path && !outcomes.is_empty());
+        match judge.spend_holding(outcomes.len() * (size_of_val(state) + BYTES_PER_OUTCOME)) {
+            Ok(()) if since_first_win < MOVES_AFTER_A_WIN => ControlFlow::Continue(()),
+            ending => ControlFlow::Break(ending),
+        }
+    });
+    listing.break_value().transpose()?;
     let slots: Vec<Slot> = match model.scheduler {
         Some(_) => (0..2 + outcomes.iter().map(|outcome| outcome.by.choices.len()).max().unwrap_or(0))
             .map(Slot::at_depth)

@@ -4,15 +4,19 @@
 //! they form the trace. The others are positions, each of which gets one rule of the strategy.
 
 mod concurrent;
+mod judge;
 mod listed;
+mod plans;
 
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 use folkmoot_model::{
-    Claim, Evidence, Findings, Formula, Halt, Horizon, InitialStates, Interpreter, Known, Model, Move, Plan,
-    Purpose, Rule, Slot, State, Step, Strategy, Trace, VarId,
+    Claim, Evidence, Findings, Formula, Halt, InitialStates, Interpreter, Model, Move, Plan, Purpose, Rule,
+    Slot, State, Step, Trace, VarId,
 };
+use judge::Judge;
+use plans::Plans;
 
 /// How much evidence to work out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,167 +109,6 @@ fn has_choices(model: &Model, formula: Formula) -> bool {
             !temporal.is_controlled_by(model, !truth)
                 || temporal.parts().any(|part| has_choices(model, part.being(truth)))
         }
-    }
-}
-
-/// The findings, completed by what a state shows by itself.
-struct Judge<'a> {
-    model: &'a Model,
-    interpreter: Interpreter<'a>,
-    findings: &'a mut dyn Findings,
-    poll: &'a dyn Fn(usize) -> Result<(), Halt>,
-    work: usize,
-    most_work: usize,
-    bytes: usize,
-}
-
-/// What a position asks of the prover.
-struct Demand {
-    /// To be shown in the same state.
-    here: Vec<Formula>,
-    needs_step: bool,
-    is_dead_end: bool,
-}
-
-impl Judge<'_> {
-    const WORK_FOR_PREVIEW: usize = 20_000;
-
-    /// Notes one unit of work, which took so much memory.
-    fn spend(&mut self, bytes: usize) -> Result<(), Halt> {
-        self.work += 1;
-        self.bytes += 2 * bytes;
-        match self.work {
-            work if work > self.most_work => Err(Halt::Stopped),
-            work if work % 1024 == 0 => (self.poll)(self.bytes),
-            _ => Ok(()),
-        }
-    }
-
-    fn knows(&mut self, formula: Formula, state: &[i32]) -> bool {
-        let truth = !formula.negated;
-        match self.model.claim(formula.claim) {
-            Claim::Atom(atom) => self.interpreter.holds(*atom, state) == truth,
-            Claim::DeadEnd => {
-                self.interpreter.check_state(state).is_ok() && self.interpreter.is_dead_end(state) == truth
-            }
-            Claim::All(parts) if truth => parts.iter().all(|&part| self.knows(part, state)),
-            Claim::All(parts) => parts.iter().any(|&part| self.knows(!part, state)),
-            Claim::Temporal(temporal) => {
-                self.cost(Purpose::start(formula.claim, truth, temporal), state).is_some()
-            }
-        }
-    }
-
-    /// What is left to show if the position needs no step.
-    fn ending(&mut self, purpose: Purpose, state: &[i32]) -> Option<Vec<Formula>> {
-        let temporal = purpose.temporal(self.model);
-        let parts = match temporal.horizon {
-            Horizon::Steps { last, .. } if purpose.steps_left == 0 => vec![last.being(purpose.truth)],
-            _ if purpose.truth => vec![temporal.goal],
-            _ => vec![!temporal.hold, !temporal.goal],
-        };
-        parts.iter().all(|&part| self.knows(part, state)).then_some(parts)
-    }
-
-    /// `None` unless the prover is known to win the position. Zero if that takes no step.
-    fn cost(&mut self, purpose: Purpose, state: &[i32]) -> Option<u32> {
-        if self.ending(purpose, state).is_some() {
-            return Some(0);
-        }
-        match (self.findings.lookup(purpose.claim, purpose.steps_left, state), purpose.truth) {
-            (Known::True { rank }, true) => Some(rank + 1),
-            (Known::False, false) => Some(1),
-            _ => None,
-        }
-    }
-
-    /// The cost that every successor must stay below. Only a least fixpoint has to make progress.
-    fn ceiling(&mut self, purpose: Purpose, state: &[i32]) -> u32 {
-        let must_progress = purpose.truth && purpose.temporal(self.model).steps().is_none();
-        self.cost(purpose, state).filter(|_| must_progress).unwrap_or(u32::MAX)
-    }
-
-    fn demand(&mut self, purpose: Purpose, state: &[i32]) -> Demand {
-        if let Some(here) = self.ending(purpose, state) {
-            return Demand { here, needs_step: false, is_dead_end: false };
-        }
-        let temporal = purpose.temporal(self.model);
-        let mut here = vec![if purpose.truth { temporal.hold } else { !temporal.goal }];
-        let is_dead_end = self.model.scheduler.is_some() && self.interpreter.is_dead_end(state);
-        if let (Horizon::Steps { last, .. }, true) = (temporal.horizon, is_dead_end) {
-            here.push(last.being(purpose.truth));
-        }
-        Demand { here, needs_step: !is_dead_end, is_dead_end }
-    }
-
-    /// Breaks formulas that are known to be true down to the temporal claims that they rest on.
-    fn purposes(
-        &mut self,
-        formulas: &[Formula],
-        state: &[i32],
-        rests_on_dead_end: &mut bool,
-    ) -> Vec<Purpose> {
-        let (mut found, mut pending) = (Vec::new(), formulas.iter().rev().copied().collect::<Vec<_>>());
-        while let Some(formula) = pending.pop() {
-            match self.model.claim(formula.claim) {
-                Claim::Atom(_) => {}
-                Claim::DeadEnd => *rests_on_dead_end |= !formula.negated,
-                Claim::All(parts) if !formula.negated => pending.extend(parts.iter().rev()),
-                Claim::All(parts) => {
-                    pending.extend(parts.iter().map(|&part| !part).find(|&part| self.knows(part, state)))
-                }
-                Claim::Temporal(temporal) => {
-                    found.push(Purpose::start(formula.claim, !formula.negated, temporal))
-                }
-            }
-        }
-        found
-    }
-}
-
-/// The plans made so far, each once.
-#[derive(Default)]
-struct Plans {
-    list: Vec<Plan>,
-    numbers: HashMap<Plan, usize>,
-}
-
-impl Plans {
-    fn add(&mut self, plan: Plan) -> usize {
-        match plan {
-            // Commands are numbered within their group, so equal plans in two groups mean different things.
-            Plan::Respond { slot, ref arms }
-                if arms.iter().all(|arm| arm.1 == arms[0].1)
-                    && (slot != Slot::Group || self.list[arms[0].1] == Plan::Done) =>
-            {
-                arms[0].1
-            }
-            _ => *self.numbers.entry(plan).or_insert_with_key(|plan| {
-                self.list.push(plan.clone());
-                self.list.len() - 1
-            }),
-        }
-    }
-
-    /// Keeps the plans that the rules use.
-    fn strategy(self, mut rules: Vec<Rule>, is_complete: bool) -> Strategy {
-        let mut list = self.list;
-        let mut is_used = vec![false; list.len()];
-        rules.iter().for_each(|rule| is_used[rule.plan] = true);
-        for at in (0..list.len()).rev() {
-            if is_used[at] {
-                list[at].continuations().for_each(|then| is_used[*then] = true);
-            }
-        }
-        let numbers: Vec<_> = is_used
-            .iter()
-            .scan(0, |next, &used| Some(std::mem::replace(next, *next + usize::from(used))))
-            .collect();
-        rules.iter_mut().for_each(|rule| rule.plan = numbers[rule.plan]);
-        let mut plans: Vec<_> =
-            list.into_iter().zip(is_used).filter_map(|(plan, used)| used.then_some(plan)).collect();
-        plans.iter_mut().flat_map(Plan::continuations).for_each(|then| *then = numbers[*then]);
-        Strategy { rules, plans, is_complete }
     }
 }
 
@@ -366,7 +209,7 @@ impl Explainer<'_> {
         }
         let Some(command) = model.joint_command() else {
             let is_allowed = |by: &Move| picked.iter().all(|(slot, &value)| slot.read(by) == Some(value));
-            return interpreter.moves(state).into_iter().find(is_allowed).expect("a plan allows a move");
+            return interpreter.find_move(state, is_allowed).expect("a plan allows a move");
         };
         let mut by = Move::default();
         for (index, choice) in command.choices.iter().enumerate() {
