@@ -1,22 +1,34 @@
 //! `folkmoot simulate`: random runs, as text, JSON or CSV.
 
 use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
 use std::path::Path;
 
-use folkmoot::check::{self, Control, Simulator, Unanswered};
-use folkmoot::languages::{Questions, Settings};
+use folkmoot::check::{self, Control, Options, Run, Runs, Simulator, Unanswered};
+use folkmoot::languages::{Questions, Settings, Subject};
 use folkmoot::model::simplify::narrow;
 use folkmoot::model::{Failure, Gravity};
-use folkmoot::report::{Sighting, Story, csv, json};
+use folkmoot::report::{Frequencies, Sighting, Story, csv, json};
 
 use super::operands::{Asked, Operands};
 use super::session::{Session, Voice};
 use super::{Status, console};
 
+/// More runs than this are only counted, unless their traces are asked for.
+const MOST_TRACES: u64 = 10;
+/// How many runs each thread makes before they are looked at.
+const RUNS_AT_ONCE: u64 = 512;
+
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     plan: Plan,
+    /// Print the first so many runs [default: all of up to 10 runs, or with --csv; else none]
+    #[arg(long, value_name = "K")]
+    traces: Option<u64>,
+    /// How many threads to use [default: one for each core]
+    #[arg(short = 'n', long, visible_alias = "cores", value_name = "N")]
+    threads: Option<NonZeroUsize>,
     /// Print one JSON object
     #[arg(long, conflicts_with = "csv")]
     json: bool,
@@ -32,7 +44,7 @@ pub struct Plan {
     #[arg(long, value_name = "B")]
     pub steps: u32,
     /// How many runs to make
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..u64::MAX / 2))]
     pub runs: u64,
     /// The same seed gives the same runs [default: a random one, which is printed]
     #[arg(long, visible_alias = "rnd-seed", value_name = "S")]
@@ -47,16 +59,33 @@ pub fn run(args: Args) -> Status {
     let questions =
         Questions { steps: Some(args.plan.steps).filter(|&steps| steps > 0), ..args.asked.questions(files) };
     let voice = if args.json { Voice::Json } else { Voice::Text };
-    Session::run(voice, |session| args.plan.carry_out(session, &args.operands.model, &settings, &questions))
+    let Args { plan, traces, threads, operands, .. } = &args;
+    let traces = traces.unwrap_or(if plan.runs <= MOST_TRACES || plan.csv { plan.runs } else { 0 });
+    Session::run(voice, |session| {
+        plan.simulate(session, &operands.model, &settings, &questions, traces, *threads)
+    })
 }
 
 impl Plan {
+    /// Prints every run.
     pub fn carry_out(
         &self,
         session: &mut Session,
         path: &Path,
         settings: &Settings,
         questions: &Questions,
+    ) -> Result<Status, Status> {
+        self.simulate(session, path, settings, questions, self.runs, None)
+    }
+
+    fn simulate(
+        &self,
+        session: &mut Session,
+        path: &Path,
+        settings: &Settings,
+        questions: &Questions,
+        traces: u64,
+        threads: Option<NonZeroUsize>,
     ) -> Result<Status, Status> {
         let subject =
             session.load_one(path, settings, &Questions { simulated: true, ..questions.clone() })?;
@@ -77,36 +106,60 @@ impl Plan {
         if self.csv {
             session.say(|| csv::header(model));
         }
-        let mut simulator = Simulator::new(&narrowed);
-        for number in 1..=self.runs {
-            let run = simulator.run(seed, number, self.steps as usize);
-            let sighting = |seen: &check::Settlement| Sighting {
-                property: &model.properties[seen.property],
-                satisfied: seen.satisfied,
-                after_steps: seen.after_steps,
-            };
-            let sightings: Vec<_> = run.settlements.iter().map(sighting).collect();
-            for fault in run.faults {
-                if fault.gravity == Gravity::Error {
-                    session.voice = if self.csv { Voice::Quiet } else { session.voice };
-                    return Err(session.fault(
-                        &subject,
-                        &Failure { diagnostic: fault.diagnostic, trace: Some(run.trace), attempt: None },
-                    ));
+        let (mut simulator, mut frequencies) =
+            (Simulator::new(&narrowed), Frequencies::new(model, self.steps));
+        let threads = threads.map_or(Options::default().threads, usize::from).min(1 << 10);
+        let (steps, mut made) = (self.steps as usize, 0);
+        while made < self.runs {
+            let are_traced = made < traces;
+            let (last, each) =
+                if are_traced { (traces.min(self.runs), 1) } else { (self.runs, RUNS_AT_ONCE) };
+            let numbers = made + 1..last.min(made + each * threads as u64) + 1;
+            for mut run in simulator.runs(&Runs { seed, numbers, steps, are_traced, threads }) {
+                made += 1;
+                for fault in run.faults.drain(..) {
+                    let place = (fault.diagnostic.code, fault.diagnostic.span);
+                    if fault.gravity == Gravity::Error {
+                        let trace = Some(simulator.run(seed, made, steps).trace);
+                        session.voice = if self.csv { Voice::Quiet } else { session.voice };
+                        return Err(session.fault(
+                            &subject,
+                            &Failure { diagnostic: fault.diagnostic, trace, attempt: None },
+                        ));
+                    } else if session.diagnostics.iter().all(|earlier| (earlier.code, earlier.span) != place)
+                    {
+                        session.diagnostics.push(fault.diagnostic);
+                    }
                 }
-                session.diagnostics.push(fault.diagnostic);
+                let settled = run.settlements.iter().map(|seen| (seen.property, seen.satisfied));
+                frequencies.add(settled, run.starts_uniformly, run.trace.ends_in_dead_end);
+                if are_traced {
+                    self.print(session, &subject, made as usize, &run);
+                }
             }
-            session.say(|| match self.csv {
-                true => csv::rows(model, number as usize, &run.trace, &sightings),
-                false => subject.narrator.tell(
-                    model,
-                    &session.sources,
-                    &run.trace,
-                    Story::Run { number: number as usize, sightings: &sightings },
-                ),
-            });
-            session.append("runs", || json::run(model, &run.trace, &sightings));
+        }
+        session.fields.insert("summary".into(), frequencies.json());
+        if self.runs > 1 && self.csv {
+            console::remark(&frequencies.text());
+        } else if self.runs > 1 || traces == 0 {
+            session.say(|| frequencies.text());
         }
         Ok(Status::Done)
+    }
+
+    fn print(&self, session: &mut Session, subject: &Subject, number: usize, run: &Run) {
+        let model = &subject.model;
+        let sighting = |seen: &check::Settlement| Sighting {
+            property: &model.properties[seen.property],
+            satisfied: seen.satisfied,
+            after_steps: seen.after_steps,
+        };
+        let sightings: Vec<_> = run.settlements.iter().map(sighting).collect();
+        let story = Story::Run { number, sightings: &sightings };
+        session.say(|| match self.csv {
+            true => csv::rows(model, number, &run.trace, &sightings),
+            false => subject.narrator.tell(model, &session.sources, &run.trace, story),
+        });
+        session.append("runs", || json::run(model, &run.trace, &sightings));
     }
 }

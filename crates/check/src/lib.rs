@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use control::{Control, Progress};
 pub use entrants::Engine;
 pub use folkmoot_bdd::Sift;
-pub use folkmoot_explicit::{Compile, Extent, Run, Settlement, Simulator};
+pub use folkmoot_explicit::{Compile, Extent, Run, Runs, Settlement, Simulator};
 use folkmoot_model::simplify::{Slice, narrow, narrow_for_properties, slice};
 use folkmoot_model::{
     Counts, Failure, Gravity, Halt, InitialStates, Model, Next, Outcome, Route, State, Verdict,

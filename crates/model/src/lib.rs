@@ -25,7 +25,7 @@ pub use formula::{Claim, Formula, Horizon, Path, Property, Quantifier, Temporal}
 pub use game::{
     Choice, Command, Gravity, Group, Hazard, Initial, Model, Player, PlayerId, Role, Update, VarId, Variable,
 };
-pub use initial::{InitialStates, Next};
+pub use initial::{InitialStates, Next, Sampler};
 pub use outcome::{Failure, Outcome, Verdict};
 pub use reference::{Interpreter, Reference, ReferenceError};
 pub use trace::{Fault, Move, State, Step, Trace};

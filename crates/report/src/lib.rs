@@ -3,6 +3,7 @@
 pub mod csv;
 mod diagram;
 pub mod evidence_file;
+mod frequencies;
 pub mod json;
 mod names;
 mod narrator;
@@ -10,5 +11,6 @@ mod plain;
 pub mod text;
 
 pub use diagram::Diagram;
+pub use frequencies::Frequencies;
 pub use narrator::{Narrator, Sighting, Story};
 pub use plain::PlainNarrator;

@@ -26,6 +26,8 @@ pub struct Layout {
     fields: Vec<Field>,
     pub words: usize,
     pub bits: u32,
+    /// Whether it is [`Layout::spread`], and so has no fields.
+    pub is_spread: bool,
 }
 
 impl Layout {
@@ -48,7 +50,24 @@ impl Layout {
             });
             filled[word] += bits;
         }
-        Self { fields, words: filled.len(), bits: filled.iter().sum() }
+        Self { fields, words: filled.len(), bits: filled.iter().sum(), is_spread: false }
+    }
+
+    /// For states that are not stored: a word that is zero, then a signed word for each variable, and one
+    /// for each choice.
+    pub fn spread(model: &Model) -> Self {
+        let choices = model.commands().map(|(_, command)| command.choices.len()).max().unwrap_or(0);
+        let words = 1 + model.variables.len() + choices;
+        Self { fields: Vec::new(), words, bits: 0, is_spread: true }
+    }
+
+    pub fn spread_variable(variable: VarId) -> usize {
+        1 + variable.index()
+    }
+
+    /// Choices fill a spread state from its end.
+    pub fn spread_choice(&self, index: usize) -> usize {
+        self.words - 1 - index
     }
 
     pub fn field(&self, variable: VarId) -> Field {

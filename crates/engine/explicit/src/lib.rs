@@ -15,4 +15,4 @@ pub mod sweep;
 
 pub use explain::{Extent, explain};
 pub use program::Compile;
-pub use simulate::{Run, Settlement, Simulator};
+pub use simulate::{Run, Runs, Settlement, Simulator};

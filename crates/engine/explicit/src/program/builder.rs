@@ -1,5 +1,6 @@
 //! Writing a program: statements, nested blocks, and expressions computed once in each.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
@@ -17,7 +18,7 @@ enum Key {
 }
 
 pub(super) struct Builder<'a> {
-    pub exprs: Exprs,
+    pub exprs: Cow<'a, Exprs>,
     pub layout: &'a Layout,
     /// The registers of the choices whose loops are open.
     pub choices: Vec<Register>,
@@ -35,9 +36,9 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     const ROUTINE_SIZE: usize = 1500;
 
-    pub fn new(exprs: Exprs, layout: &'a Layout) -> Self {
+    pub fn new(exprs: &'a Exprs, layout: &'a Layout) -> Self {
         Self {
-            exprs,
+            exprs: Cow::Borrowed(exprs),
             layout,
             choices: Vec::new(),
             block: Vec::new(),
@@ -54,7 +55,16 @@ impl<'a> Builder<'a> {
     pub fn finish(mut self, record_words: usize) -> Program {
         self.routines.push(self.block);
         let Self { routines, constants, statements, layout, .. } = self;
-        Program { routines, constants, statements, state_words: layout.words, record_words, native: None }
+        let (native, is_claimed) = Default::default();
+        Program {
+            routines,
+            constants,
+            statements,
+            state_words: layout.words,
+            record_words,
+            native,
+            is_claimed,
+        }
     }
 
     /// Starts a new routine if this one is large enough. No block may be open.
@@ -129,7 +139,7 @@ impl<'a> Builder<'a> {
         self.compute(CountOnes, below, below)
     }
 
-    fn pick(&mut self, condition: Register, then: Register, otherwise: Register) -> Register {
+    pub fn pick(&mut self, condition: Register, then: Register, otherwise: Register) -> Register {
         self.assign(|to| Statement::Pick { to, condition, then, otherwise })
     }
 
@@ -153,6 +163,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn variable(&mut self, id: VarId) -> Register {
+        if self.layout.is_spread {
+            return self.word(Layout::spread_variable(id));
+        }
         let field = self.layout.field(id);
         let word = self.word(field.word);
         let shifted = self.compute_with(ShiftRight, word, field.shift);
@@ -165,7 +178,8 @@ impl<'a> Builder<'a> {
     pub fn require(&mut self, condition: Expr) {
         let (mut patterns, mut others) = (BTreeMap::<usize, (u64, u64)>::new(), Vec::new());
         for conjunct in self.exprs.flatten(Binary::And, condition).into_iter().filter(|&c| c != Expr::TRUE) {
-            let test = self.field_test(conjunct).map(|(id, value)| (self.layout.field(id), value));
+            let test = self.field_test(conjunct).filter(|_| !self.layout.is_spread);
+            let test = test.map(|(id, value)| (self.layout.field(id), value));
             match test.map(|(field, value)| (field, value, patterns.entry(field.word).or_default())) {
                 Some((field, value, (mask, bits))) if *mask & field.mask() == 0 => {
                     (*mask, *bits) = (*mask | field.mask(), *bits | field.encode(value));
@@ -199,7 +213,11 @@ impl<'a> Builder<'a> {
         while let Some(&expr) = pending.last() {
             if !self.known.contains_key(&Key::Expr(expr)) {
                 let (node, before) = (self.exprs.node(expr).clone(), pending.len());
-                let operands = node.operands().into_iter().rev();
+                let mut operands = node.operands();
+                if let Node::Select(index, _) = node {
+                    operands.retain(|&mut item| item == index || self.gathered(item).is_none());
+                }
+                let operands = operands.into_iter().rev();
                 pending.extend(operands.filter(|&operand| !self.known.contains_key(&Key::Expr(operand))));
                 if pending.len() > before {
                     continue;
@@ -212,6 +230,14 @@ impl<'a> Builder<'a> {
         self.of(root)
     }
 
+    /// The word from which an item of a `Select` can be fetched by its index, without being computed.
+    fn gathered(&self, item: Expr) -> Option<i32> {
+        match *self.exprs.node(item) {
+            Node::Variable(id, _) if self.layout.is_spread => Some(Layout::spread_variable(id) as i32),
+            _ => None,
+        }
+    }
+
     fn of(&self, expr: Expr) -> Register {
         self.known[&Key::Expr(expr)]
     }
@@ -220,6 +246,7 @@ impl<'a> Builder<'a> {
         match *node {
             Node::Constant(value) => self.constant(value),
             Node::Variable(id, _) => self.variable(id),
+            Node::Choice(index, _) if self.layout.is_spread => self.word(self.layout.spread_choice(index)),
             Node::Choice(index, _) => self.choices[index],
             Node::Unary(Unary::Not, a) => self.compute_with(Xor, self.of(a), 1),
             Node::Unary(Unary::Wrap16, a) => self.compute(Wrap16, self.of(a), self.of(a)),
@@ -231,10 +258,17 @@ impl<'a> Builder<'a> {
             Node::If(condition, a, b) => self.pick(self.of(condition), self.of(a), self.of(b)),
             Node::Select(index, ref items) => {
                 let reachable = self.exprs.range(index);
-                let items = (0..)
-                    .zip(items.iter())
-                    .filter(|&(at, &item)| reachable.contains(at) && item != Expr::FALSE);
-                items.fold(self.constant(0), |otherwise, (at, &item)| {
+                let words: Vec<_> = items.iter().map(|&item| self.gathered(item).unwrap_or(0)).collect();
+                let fetched = if words.iter().all(|&word| word == 0) {
+                    self.constant(0)
+                } else {
+                    let (words, index) = (words[..].into(), self.of(index));
+                    self.assign(|to| Statement::Gather { to, words, index })
+                };
+                let items = (0..).zip(items.iter()).filter(|&(at, &item)| {
+                    reachable.contains(at) && item != Expr::FALSE && words[at as usize] == 0
+                });
+                items.fold(fetched, |otherwise, (at, &item)| {
                     let is_it = self.compute_with(Eq, self.of(index), at);
                     self.pick(is_it, self.of(item), otherwise)
                 })

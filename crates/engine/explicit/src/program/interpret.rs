@@ -29,6 +29,10 @@ fn block(statements: &[Statement], state: &[u64], runner: &mut Runner, flags: &m
                 runner.registers[to as usize] =
                     table.get(of(index) as usize).map_or(0, |&value| value.into());
             }
+            Statement::Gather { to, ref words, index } => {
+                let word = words.get(of(index) as usize).map_or(0, |&word| word as usize);
+                runner.registers[to as usize] = state[word] as i64;
+            }
             Statement::Require(condition) if of(condition) == 0 => break,
             Statement::Require(_) => {}
             Statement::Block(ref body) => block(body, state, runner, flags)?,

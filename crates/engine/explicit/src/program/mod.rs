@@ -7,10 +7,13 @@ mod builder;
 mod interpret;
 mod native;
 mod step;
+mod walk;
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 pub use step::{ALONE, conditions, successors};
+pub use walk::{enabled_commands, values};
 
 /// When to compile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,6 +83,12 @@ enum Statement {
         table: Arc<[i32]>,
         index: Register,
     },
+    /// The word of the state that [`Statement::Lookup`] would name.
+    Gather {
+        to: Register,
+        words: Arc<[i32]>,
+        index: Register,
+    },
     /// Leaves the enclosing block, or ends its round, if the condition is zero.
     Require(Register),
     Block(Vec<Statement>),
@@ -109,7 +118,9 @@ pub struct Program {
     statements: usize,
     state_words: usize,
     pub record_words: usize,
-    native: Option<native::Code>,
+    native: OnceLock<native::Code>,
+    /// Whether some thread has set about compiling it.
+    is_claimed: AtomicBool,
 }
 
 /// One thread's space for running one program.
@@ -153,21 +164,27 @@ impl Program {
     #[inline]
     pub fn run(&self, state: &[u64], runner: &mut Runner) -> u64 {
         assert_eq!(state.len(), self.state_words);
-        match &self.native {
+        match self.native.get() {
             Some(code) => code.run(state, runner),
             None => interpret::run(&self.routines, state, runner),
         }
     }
 
-    /// Compiles the program if `effort` spent on interpreting it calls for that.
-    pub fn warm(&mut self, policy: &mut Compile, effort: usize) {
-        let is_due = *policy == Compile::Always || effort > (self.statements + 100) * Self::COMPILE_COST;
-        if is_due && *policy != Compile::Never && self.native.is_none() {
-            self.native = native::compile(self);
-            // Cranelift lacks some processors, and some systems forbid making code at run time.
-            if self.native.is_none() {
-                *policy = Compile::Never;
-            }
+    /// Compiles the program if `effort` spent on interpreting it calls for that. Other threads go on
+    /// interpreting meanwhile, and all do if Cranelift lacks the processor or may make no code at run time.
+    #[inline]
+    pub fn warm(&self, policy: Compile, effort: usize) {
+        let is_due = match policy {
+            Compile::WhenHot => effort > (self.statements + 100) * Self::COMPILE_COST,
+            Compile::Always => true,
+            Compile::Never => false,
+        };
+        if is_due
+            && !self.is_claimed.load(Ordering::Relaxed)
+            && !self.is_claimed.swap(true, Ordering::Relaxed)
+            && let Some(code) = native::compile(self)
+        {
+            self.native.get_or_init(|| code);
         }
     }
 }

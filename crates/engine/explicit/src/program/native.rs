@@ -140,6 +140,13 @@ impl Translator<'_> {
                 let value = self.lookup(table, index);
                 self.values.insert(to, value);
             }
+            Statement::Gather { to, ref words, index } => {
+                let word = self.lookup(words, index);
+                let offset = self.builder.ins().imul_imm_s(word, size_of::<u64>() as i64);
+                let address = self.builder.ins().iadd(self.state, offset);
+                let value = self.load(address, 0);
+                self.values.insert(to, value);
+            }
             Statement::Require(condition) => {
                 let condition = self.value(condition);
                 self.unless_zero(condition, exit);

@@ -4,7 +4,7 @@
 //! choice, packing included, is computed before that loop.
 
 use foldhash::HashMap;
-use folkmoot_model::{Command, Expr, Gravity, Group, Halt, Hazard, Model, Node, Temporal, VarId};
+use folkmoot_model::{Command, Expr, Exprs, Gravity, Group, Halt, Hazard, Model, Node, Temporal, VarId};
 
 use super::Operation::*;
 use super::builder::Builder;
@@ -15,12 +15,7 @@ use crate::layout::Layout;
 pub const ALONE: u64 = u64::MAX;
 
 /// Emits one record with a bit for each condition, and raises the flags of the hazards.
-pub fn conditions(
-    exprs: folkmoot_model::Exprs,
-    layout: &Layout,
-    conditions: &[Expr],
-    hazards: &[Hazard],
-) -> Program {
+pub fn conditions(exprs: &Exprs, layout: &Layout, conditions: &[Expr], hazards: &[Hazard]) -> Program {
     let mut builder = Builder::new(exprs, layout);
     let mut words = vec![builder.constant(0); conditions.len() / 64 + 1];
     for (at, &condition) in conditions.iter().enumerate() {
@@ -36,7 +31,7 @@ pub fn conditions(
 /// Emits a record for each move: the next state, then one lead for each of the claims. Two moves of a state
 /// have the same lead if they agree on all that is decided in the first turn.
 pub fn successors(model: &Model, layout: &Layout, claims: &[&Temporal]) -> Result<Program, Halt> {
-    let mut builder = Builder::new(model.exprs.clone(), layout);
+    let mut builder = Builder::new(&model.exprs, layout);
     raise(&mut builder, &model.hazards);
     let order_of: HashMap<VarId, &Vec<VarId>> =
         model.orders.iter().flat_map(|order| order.iter().map(move |&stamp| (stamp, order))).collect();
@@ -58,16 +53,17 @@ pub fn successors(model: &Model, layout: &Layout, claims: &[&Temporal]) -> Resul
     Ok(builder.finish(layout.words + claims.len()))
 }
 
-fn raise(builder: &mut Builder, hazards: &[Hazard]) {
+pub(super) fn raise(builder: &mut Builder, hazards: &[Hazard]) {
     for (gravity, flag) in
         [(Gravity::Error, flag::ERROR), (Gravity::Limit, flag::LIMIT), (Gravity::Warning, flag::WARNING)]
     {
-        let conditions =
-            hazards.iter().filter(|hazard| hazard.gravity == gravity).map(|hazard| hazard.condition);
-        let any = builder.exprs.any(conditions);
-        if any != Expr::FALSE {
-            let holds = builder.value(any);
-            let bits = builder.compute_with(ShiftLeft, holds, flag.trailing_zeros());
+        let conditions = hazards.iter().filter(|hazard| hazard.gravity == gravity);
+        let any = conditions.fold(None, |any, hazard| {
+            let holds = builder.value(hazard.condition);
+            Some(any.map_or(holds, |any| builder.compute(Or, any, holds)))
+        });
+        if let Some(any) = any {
+            let bits = builder.compute_with(ShiftLeft, any, flag.trailing_zeros());
             builder.push(Statement::Raise(bits));
         }
     }
@@ -110,7 +106,7 @@ impl<'m> Nest<'m> {
         command: &'m Command,
         claims: &[&Temporal],
     ) -> Result<Self, Halt> {
-        let exprs = &mut builder.exprs;
+        let exprs = builder.exprs.to_mut();
         let mut guards = Vec::new();
         for (index, choice) in command.choices.iter().enumerate() {
             let range = choice.range(exprs);

@@ -60,7 +60,7 @@ impl<'a> Explorer<'a> {
     ) -> Result<Self, Halt> {
         let layout = Layout::new(model);
         let programs = Programs {
-            conditions: program::conditions(watch.exprs.clone(), &layout, &watch.conditions, &watch.hazards),
+            conditions: program::conditions(&watch.exprs, &layout, &watch.conditions, &watch.hazards),
             successors: program::successors(model, &layout, &watch.divisions)?,
         };
         let leads = (0..watch.divisions.len()).map(|division| Some(layout.words + division));
@@ -202,8 +202,8 @@ impl<'a> Explorer<'a> {
     fn expand(&mut self, shares: usize, wanted: &[u64]) -> Result<(), Halt> {
         let effort = |runner: fn(&Batch) -> usize| self.batches.iter().map(runner).sum();
         let efforts = (effort(|batch| batch.conditions.effort), effort(|batch| batch.successors.effort));
-        self.programs.conditions.warm(&mut self.compile, efforts.0);
-        self.programs.successors.warm(&mut self.compile, efforts.1);
+        self.programs.conditions.warm(self.compile, efforts.0);
+        self.programs.successors.warm(self.compile, efforts.1);
         if shares > self.pool.as_ref().map_or(1, rayon::ThreadPool::current_num_threads) {
             self.pool = rayon::ThreadPoolBuilder::new()
                 .num_threads(self.referee.threads())

@@ -9,7 +9,7 @@ mod graph;
 mod solver;
 mod watch;
 
-use folkmoot_model::{Counts, Halt, InitialStates, Model, PathToViolation, Referee, Role};
+use folkmoot_model::{Counts, Halt, InitialStates, Model, PathToViolation, Referee, Role, Sampler};
 use rand::SeedableRng;
 
 use crate::Compile;
@@ -25,11 +25,10 @@ const PROBED_STATES: u32 = 1 << 16;
 
 /// Decides the open properties, in one exploration.
 pub fn check(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<(), Halt> {
-    let mut initial = InitialStates::new(model);
-    if initial.upper_bound() > MANY_INITIAL_STATES.into() {
+    if InitialStates::new(model).upper_bound() > MANY_INITIAL_STATES.into() {
         let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
-        let samples =
-            (0..100 * PROBED_INITIAL_STATES).filter_map(|_| initial.draw(&mut random).map(<[i32]>::to_vec));
+        let mut sampler = Sampler::new(model);
+        let samples = std::iter::from_fn(|| sampler.draw(&mut random));
         let mut probe = Search::new(model, compile, referee, true)?;
         samples.take(PROBED_INITIAL_STATES).for_each(|state| probe.explorer.add_initial(&state));
         probe.run()?;

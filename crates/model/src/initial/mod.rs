@@ -1,11 +1,14 @@
 //! The initial states, listed one at a time or sampled. There can be far too many to store.
 
+mod sampler;
+
 use num_bigint::BigUint;
-use rand::Rng;
+pub use sampler::Sampler;
 
 use crate::{Evaluator, Expr, Initial, Interval, Model, State, VarId};
 
 /// A backtracking search through the variables that have a choice of initial value.
+#[derive(Clone)]
 pub struct InitialStates<'m> {
     model: &'m Model,
     /// The first level has no variable: it holds what depends on none.
@@ -16,7 +19,7 @@ pub struct InitialStates<'m> {
     evaluator: Evaluator,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Level {
     variable: Option<VarId>,
     values: Vec<Interval>,
@@ -101,23 +104,6 @@ impl<'m> InitialStates<'m> {
             }
         }
         Next::Searching
-    }
-
-    /// Starts again, from a random place in each variable's values.
-    pub fn restart_at_random(&mut self, random: &mut impl Rng) {
-        self.tried = vec![0];
-        for level in &mut self.levels {
-            level.offset = random.random_range(0..level.size.max(1));
-        }
-    }
-
-    /// Draws all values at random, and gives the state if it is initial. Such states are equally likely.
-    pub fn draw(&mut self, random: &mut impl Rng) -> Option<&[i32]> {
-        let accepted = (0..self.levels.len()).all(|depth| {
-            let size = self.levels[depth].size;
-            size > 0 && self.assign(depth, random.random_range(0..size))
-        });
-        accepted.then_some(&self.state)
     }
 
     /// Gives a level's variable a value, and says whether the constraints allow it.

@@ -1,0 +1,120 @@
+//! Drawing initial states at random, without listing them.
+//!
+//! It is rejection sampling, made cheap in two ways that keep it uniform. A constraint on one variable is
+//! applied to that variable's values beforehand. Variables that no constraint ties together are drawn apart,
+//! so that a rejection throws away only its own cluster.
+
+use rand::Rng;
+
+use super::InitialStates;
+use crate::{Expr, Initial, Interval, Model, State, VarId};
+
+#[derive(Clone)]
+pub struct Sampler<'m> {
+    initial: InitialStates<'m>,
+    /// Sets of levels, each ascending, that read nothing of one another.
+    clusters: Vec<Vec<usize>>,
+}
+
+impl<'m> Sampler<'m> {
+    /// How many values may be drawn for one cluster of one state.
+    const MOST_DRAWS: usize = 1 << 16;
+    /// How many values may be tested beforehand, in all.
+    const MOST_SIFTED: u64 = 1 << 22;
+
+    pub fn new(model: &'m Model) -> Self {
+        let mut initial = InitialStates::new(model);
+        let mut level_of = vec![0; model.variables.len()];
+        for (depth, level) in initial.levels.iter().enumerate() {
+            level.variable.iter().for_each(|variable| level_of[variable.index()] = depth);
+        }
+        // What depends on no variable is computed once.
+        initial.assign(0, 0);
+        let mut leaders: Vec<usize> = (0..initial.levels.len()).collect();
+        let mut budget = Self::MOST_SIFTED;
+        for depth in 1..initial.levels.len() {
+            let others_read = |expr| {
+                let levels = sources(model, expr).into_iter().map(|source| level_of[source.index()]);
+                levels.filter(|&other| other != 0 && other != depth).collect::<Vec<_>>()
+            };
+            let level = &mut initial.levels[depth];
+            level.constraints.sort_unstable();
+            level.constraints.dedup();
+            let (own, shared): (Vec<_>, Vec<_>) =
+                level.constraints.iter().partition(|&&constraint| others_read(constraint).is_empty());
+            let tied = shared.iter().chain(level.computed.iter().map(|(_, value)| value));
+            for other in tied.flat_map(|&expr| others_read(expr)) {
+                let other = leader(&mut leaders, other);
+                let own = leader(&mut leaders, depth);
+                leaders[own] = other;
+            }
+            if let Some(left) = budget.checked_sub(level.size).filter(|_| !own.is_empty()) {
+                budget = left;
+                level.constraints = own;
+                initial.sift(depth);
+                initial.levels[depth].constraints = shared;
+            }
+        }
+        let mut clusters = vec![Vec::new(); leaders.len()];
+        (0..leaders.len()).for_each(|depth| clusters[leader(&mut leaders, depth)].push(depth));
+        clusters.retain(|cluster| !cluster.is_empty());
+        Self { initial, clusters }
+    }
+
+    /// Every initial state is equally likely. `None` if they are too rare to be hit.
+    pub fn draw(&mut self, random: &mut impl Rng) -> Option<State> {
+        for cluster in &self.clusters {
+            let (mut accepted, mut draws) = (0, 0..Self::MOST_DRAWS + cluster.len());
+            while let Some(&depth) = cluster.get(accepted) {
+                let size = draws.next().map(|_| self.initial.levels[depth].size).filter(|&size| size > 0)?;
+                accepted =
+                    if self.initial.assign(depth, random.random_range(0..size)) { accepted + 1 } else { 0 };
+            }
+        }
+        Some(self.initial.state.clone())
+    }
+
+    /// The first initial state from a random place in each variable's values. Some are likelier than others.
+    pub fn search(&mut self, random: &mut impl Rng) -> Option<State> {
+        self.initial.tried = vec![0];
+        for level in &mut self.initial.levels {
+            level.offset = random.random_range(0..level.size.max(1));
+        }
+        self.initial.next()
+    }
+}
+
+impl InitialStates<'_> {
+    /// Keeps the values of a level that its constraints allow. They must read no other level.
+    fn sift(&mut self, depth: usize) {
+        let mut kept: Vec<Interval> = Vec::new();
+        for position in 0..self.levels[depth].size {
+            let is_allowed = self.assign(depth, position);
+            let Some(variable) = self.levels[depth].variable.filter(|_| is_allowed) else { continue };
+            match (self.state[variable.index()], kept.last_mut()) {
+                (value, Some(last)) if last.high.checked_add(1) == Some(value) => last.high = value,
+                (value, _) => kept.push(Interval::point(value)),
+            }
+        }
+        self.levels[depth].size = kept.iter().map(|values| values.size()).sum();
+        self.levels[depth].values = kept;
+    }
+}
+
+/// The variables that an expression reads, also through those that are computed.
+fn sources(model: &Model, expr: Expr) -> Vec<VarId> {
+    let computed = model.exprs.reads([expr]).into_iter().filter_map(|id| match model.variable(id).initial {
+        Initial::Computed(value) => Some(value),
+        Initial::AnyOf(_) => None,
+    });
+    model.exprs.reads(computed.chain([expr]))
+}
+
+/// The representative of a set, in a union-find forest.
+fn leader(leaders: &mut [usize], mut member: usize) -> usize {
+    while leaders[member] != member {
+        leaders[member] = leaders[leaders[member]];
+        member = leaders[member];
+    }
+    member
+}
