@@ -107,16 +107,6 @@ pub struct OnePath<'m> {
     moves: Vec<Move>,
 }
 
-/// A path to a state that violates an invariant.
-pub struct PathToViolation;
-
-impl PathToViolation {
-    #[expect(clippy::new_ret_no_self)]
-    pub fn new<'m>(model: &'m Model, path: &[State]) -> OnePath<'m> {
-        OnePath::new(model, true, path)
-    }
-}
-
 impl<'m> OnePath<'m> {
     pub fn new(model: &'m Model, truth: bool, path: &[State]) -> Self {
         let mut visits = foldhash::HashMap::<_, Vec<_>>::default();

@@ -14,7 +14,7 @@
 use folkmoot_source::Span;
 
 use crate::formula::Claims;
-use crate::{Expr, Exprs, Interval, Property};
+use crate::{Expr, Exprs, Interval, Property, Symmetry};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct VarId(pub u32);
@@ -52,6 +52,8 @@ pub struct Model {
     /// Named conditions, in the order of their numbers.
     pub labels: Vec<(String, Expr)>,
     pub properties: Vec<Property>,
+    /// What the front end suspects. Only [`Model::proved_symmetries`] may be relied on.
+    pub symmetries: Vec<Symmetry>,
     pub(crate) claims: Claims,
 }
 

@@ -16,9 +16,10 @@ mod outcome;
 mod reference;
 mod rewrite;
 pub mod simplify;
+mod symmetry;
 mod trace;
 
-pub use engine::{Counts, Findings, Halt, Known, OnePath, PathToViolation, Referee, Route};
+pub use engine::{Counts, Findings, Halt, Known, OnePath, Referee, Route};
 pub use evidence::{Evidence, Plan, Purpose, Rule, Slot, Strategy};
 pub use expr::{Binary, Evaluator, Expr, Exprs, Interval, Node, Unary};
 pub use formula::{Claim, Formula, Horizon, Path, Property, Quantifier, Temporal};
@@ -28,4 +29,5 @@ pub use game::{
 pub use initial::{InitialStates, Next, Sampler};
 pub use outcome::{Failure, Outcome, Verdict};
 pub use reference::{Interpreter, Reference, ReferenceError};
+pub use symmetry::{Peer, Symmetry};
 pub use trace::{Fault, Move, State, Step, Trace};

@@ -25,7 +25,6 @@ impl Field {
 pub struct Layout {
     fields: Vec<Field>,
     pub words: usize,
-    pub bits: u32,
     /// Whether it is [`Layout::spread`], and so has no fields.
     pub is_spread: bool,
 }
@@ -50,7 +49,7 @@ impl Layout {
             });
             filled[word] += bits;
         }
-        Self { fields, words: filled.len(), bits: filled.iter().sum(), is_spread: false }
+        Self { fields, words: filled.len(), is_spread: false }
     }
 
     /// For states that are not stored: a word that is zero, then a signed word for each variable, and one
@@ -58,7 +57,7 @@ impl Layout {
     pub fn spread(model: &Model) -> Self {
         let choices = model.commands().map(|(_, command)| command.choices.len()).max().unwrap_or(0);
         let words = 1 + model.variables.len() + choices;
-        Self { fields: Vec::new(), words, bits: 0, is_spread: true }
+        Self { fields: Vec::new(), words, is_spread: true }
     }
 
     pub fn spread_variable(variable: VarId) -> usize {

@@ -82,6 +82,10 @@ impl Exprs {
         &self.nodes[expr.index()]
     }
 
+    pub(crate) fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
     pub fn range(&self, expr: Expr) -> Interval {
         self.ranges[expr.index()]
     }

@@ -3,11 +3,13 @@
 //! A simplified model keeps the numbers of all variables, groups, commands, choices and claims, so a move
 //! in it is a move in the original. What it has no need of becomes constant.
 
+mod abstraction;
 mod bounds;
 mod moves;
 mod ranges;
 mod slice;
 
+pub use abstraction::{Abstraction, abstraction, inevitability};
 pub use moves::merge_moves;
 pub use ranges::{narrow, narrow_for_properties};
 pub use slice::{Slice, slice};

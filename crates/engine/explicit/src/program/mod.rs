@@ -4,6 +4,7 @@
 //! and compiled once interpreting it has cost about as much as compiling would.
 
 mod builder;
+mod canonical;
 mod interpret;
 mod native;
 mod step;
@@ -12,6 +13,7 @@ mod walk;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+pub use canonical::canonical;
 pub use step::{ALONE, conditions, successors};
 pub use walk::{enabled_commands, values};
 
@@ -124,6 +126,7 @@ pub struct Program {
 }
 
 /// One thread's space for running one program.
+#[derive(Default)]
 pub struct Runner {
     registers: Vec<i64>,
     buffer: Vec<u64>,
@@ -136,6 +139,10 @@ impl Runner {
     /// The words of the records emitted so far.
     pub fn words(&self) -> &[u64] {
         &self.buffer[..self.used]
+    }
+
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.buffer[..self.used]
     }
 
     pub fn truncate(&mut self, words: usize) {
@@ -167,6 +174,17 @@ impl Program {
         match self.native.get() {
             Some(code) => code.run(state, runner),
             None => interpret::run(&self.routines, state, runner),
+        }
+    }
+
+    /// Replaces a state by the one record that the program gives for it.
+    #[inline]
+    pub fn rewrite(&self, state: &mut [u64], runner: &mut Runner) {
+        runner.truncate(0);
+        self.run(state, runner);
+        match state {
+            [word] => *word = runner.buffer[0],
+            _ => state.copy_from_slice(runner.words()),
         }
     }
 

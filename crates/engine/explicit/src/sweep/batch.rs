@@ -2,60 +2,106 @@
 
 use std::ops::Range;
 
-use folkmoot_model::Halt;
+use folkmoot_model::{Halt, Model};
 
-use crate::program::{Program, Runner, flag};
-use crate::store::Store;
+use super::watch::Watch;
+use crate::Compile;
+use crate::layout::Layout;
+use crate::program::{self, Program, Runner, flag};
+use crate::store::{self, PREFETCH_DISTANCE, Store};
 
 /// The most joint moves that are listed for one state.
 const MOST_MOVES: usize = 1 << 24;
-/// How many lookups ahead a slot is fetched.
-const PREFETCH_DISTANCE: usize = 12;
 const UNKNOWN: u32 = u32::MAX;
 /// Joins a state's [`flag`]s if its moves are not listed.
 pub const SKIPPED: u64 = 1 << 7;
 
 pub struct Programs {
+    pub layout: Layout,
     pub conditions: Program,
     pub successors: Program,
+    /// Gives the one state that stands for all those that differ only by a symmetry.
+    pub canonical: Option<Program>,
+    pub compile: Compile,
+}
+
+impl Programs {
+    pub fn new(model: &Model, watch: &Watch, compile: Compile) -> Result<Self, Halt> {
+        let layout = Layout::new(model);
+        Ok(Self {
+            conditions: program::conditions(&watch.exprs, &layout, &watch.conditions, &watch.hazards),
+            successors: program::successors(model, &layout, &watch.divisions)?,
+            canonical: program::canonical(model, &layout, &watch.symmetries),
+            layout,
+            compile,
+        })
+    }
+
+    /// Compiles what the batches have spent long on.
+    pub fn warm(&self, batches: &[Batch]) {
+        let effort = |of: fn(&Batch) -> usize| batches.iter().map(of).sum();
+        self.conditions.warm(self.compile, effort(|batch| batch.conditions.effort));
+        self.successors.warm(self.compile, effort(|batch| batch.successors.effort));
+        self.canonical.iter().for_each(|it| it.warm(self.compile, effort(|batch| batch.canonical.effort)));
+    }
 }
 
 pub struct Batch {
+    /// In a breadth-first search, the numbers of its states.
     pub states: Range<u32>,
     pub conditions: Runner,
     pub successors: Runner,
+    canonical: Runner,
     /// For each state, its flags and the number of records up to and including its own.
     pub outcomes: Vec<(u64, u32)>,
     /// For each record, the number of its state.
     pub targets: Vec<u32>,
-    hashes: Vec<u32>,
+    hashes: Vec<u64>,
+    /// The records whose states were not found.
+    missing: Vec<u32>,
+    packed: Vec<u64>,
 }
 
 impl Batch {
     pub fn new(programs: &Programs) -> Self {
-        let (conditions, successors) = (programs.conditions.runner(), programs.successors.runner());
-        Self { states: 0..0, conditions, successors, outcomes: vec![], targets: vec![], hashes: vec![] }
+        Self {
+            states: 0..0,
+            conditions: programs.conditions.runner(),
+            successors: programs.successors.runner(),
+            canonical: programs.canonical.as_ref().map(Program::runner).unwrap_or_default(),
+            outcomes: Vec::new(),
+            targets: Vec::new(),
+            hashes: Vec::new(),
+            missing: Vec::new(),
+            packed: Vec::new(),
+        }
     }
 
     pub fn bytes(&self) -> usize {
-        self.successors.bytes() + 2 * size_of_val(&self.targets[..])
+        self.successors.bytes() + 4 * size_of_val(&self.targets[..])
+    }
+
+    /// What a state is stored as.
+    pub fn key(&mut self, programs: &Programs, state: &[i32]) -> &[u64] {
+        programs.layout.pack(state, &mut self.packed);
+        programs.canonical.iter().for_each(|it| it.rewrite(&mut self.packed, &mut self.canonical));
+        &self.packed
     }
 
     /// Lists the successors of each state that meets one of the `wanted` conditions. `poll` is told of the
     /// memory that is needed.
-    pub fn expand(
+    pub fn expand<'s>(
         &mut self,
         programs: &Programs,
-        store: &Store<u64>,
+        states: impl Iterator<Item = &'s [u64]>,
         wanted: &[u64],
-        poll: &(dyn Fn(usize) -> Result<(), Halt> + Sync),
+        poll: &dyn Fn(usize) -> Result<(), Halt>,
     ) -> Result<(), Halt> {
         self.conditions.truncate(0);
         self.successors.truncate(0);
         self.outcomes.clear();
-        let width = programs.successors.record_words;
-        let mut records = 0;
-        for state in self.states.clone().map(|state| store.key(state)) {
+        let width = programs.successors.record_words as u32;
+        for state in states {
             let (conditions, before) = (self.conditions.words().len(), self.successors.words().len());
             let mut flags = run(&programs.conditions, state, &mut self.conditions, poll)?;
             if flags == 0
@@ -72,45 +118,88 @@ impl Batch {
                 flags |= SKIPPED;
                 self.successors.truncate(before);
             }
-            records += (self.successors.words().len() - before) as u32 / width as u32;
-            self.outcomes.push((flags, records));
+            let earlier = self.outcomes.last().map_or(0, |&(_, records)| records);
+            self.outcomes.push((flags, earlier + (self.successors.words().len() - before) as u32 / width));
         }
-        let words = store.key(self.states.start).len();
-        self.hashes.clear();
-        self.hashes
-            .extend(self.successors.words().chunks_exact(width).map(|record| store.hash(&record[..words])));
-        self.targets.clear();
-        self.targets.resize(self.hashes.len(), UNKNOWN);
         Ok(())
     }
 
-    /// Finds the successors that are stored already. Threads can do this side by side.
-    pub fn look_up(&mut self, store: &Store<u64>, width: usize, words: usize) {
-        for (at, record) in self.successors.words().chunks_exact(width).enumerate() {
-            if let Some(&hash) = self.hashes.get(at + PREFETCH_DISTANCE) {
-                store.prefetch(hash);
-            }
-            self.targets[at] = store.find_hashed(&record[..words], self.hashes[at]).unwrap_or(UNKNOWN);
+    /// Drops the successors that fail a condition and meet no hazard. Gives how many were kept, and dropped.
+    /// The states' own conditions are lost.
+    pub fn keep_successors(&mut self, programs: &Programs, condition: usize) -> (usize, usize) {
+        let (width, words) = (programs.successors.record_words, programs.layout.words);
+        let (records, mut kept, mut at) = (self.successors.words_mut(), 0, 0);
+        self.missing.clear();
+        for record in records.chunks_exact(width) {
+            self.conditions.truncate(0);
+            let flags = programs.conditions.run(&record[..words], &mut self.conditions);
+            self.missing.push(kept as u32);
+            kept += usize::from((flags != 0) | is_set(self.conditions.words(), condition));
         }
+        self.missing.push(kept as u32);
+        // A dropped record is overwritten by the next.
+        for &place in &self.missing[..self.missing.len() - 1] {
+            match width {
+                1 => records[place as usize] = records[at],
+                _ => records.copy_within(at * width..(at + 1) * width, place as usize * width),
+            }
+            at += 1;
+        }
+        self.outcomes.iter_mut().for_each(|(_, end)| *end = self.missing[*end as usize]);
+        self.successors.truncate(kept * width);
+        (kept, at - kept)
     }
 
-    /// Stores the other successors, and notes for each new one the state that led to it.
-    pub fn insert(&mut self, store: &mut Store<u64>, parents: &mut Vec<u32>, width: usize, words: usize) {
-        let mut at = 0;
-        for (state, &(_, end)) in self.states.clone().zip(&self.outcomes) {
-            while at < end as usize {
-                if self.targets.get(at + PREFETCH_DISTANCE) == Some(&UNKNOWN) {
-                    store.prefetch(self.hashes[at + PREFETCH_DISTANCE]);
-                }
-                if self.targets[at] == UNKNOWN {
-                    let (target, is_new) =
-                        store.insert_hashed(&self.successors.words()[at * width..][..words], self.hashes[at]);
-                    self.targets[at] = target;
-                    if is_new {
-                        parents.push(state);
-                    }
-                }
-                at += 1;
+    /// Turns the successors into keys, and hashes those.
+    pub fn hash(&mut self, programs: &Programs) {
+        let (width, words) = (programs.successors.record_words, programs.layout.words);
+        if let Some(canonical) = &programs.canonical {
+            let records = self.successors.words_mut().chunks_exact_mut(width);
+            records.for_each(|record| canonical.rewrite(&mut record[..words], &mut self.canonical));
+        }
+        let records = self.successors.words();
+        self.hashes.clear();
+        self.hashes.extend(records.chunks_exact(width).map(|record| store::hash(&record[..words])));
+    }
+
+    /// Finds most of the successors that are stored already. Threads can do this side by side.
+    pub fn look_up(&mut self, programs: &Programs, store: &Store<u64>) {
+        let (width, words) = (programs.successors.record_words, programs.layout.words);
+        let records = self.successors.words();
+        self.hashes.iter().take(2 * PREFETCH_DISTANCE).for_each(|&hash| store.prefetch_slots(hash));
+        self.targets.clear();
+        self.targets.extend(self.hashes.iter().enumerate().map(|(at, &hash)| {
+            self.hashes
+                .get(at + 2 * PREFETCH_DISTANCE)
+                .iter()
+                .for_each(|&&ahead| store.prefetch_slots(ahead));
+            store.guess(hash)
+        }));
+        self.missing.clear();
+        self.missing.resize(self.targets.len(), 0);
+        let mut count = 0;
+        for (at, (record, &guess)) in (0..).zip(records.chunks_exact(width).zip(&self.targets)) {
+            // Without a branch: where there is no guess, the first state stands in.
+            let is_found =
+                (guess != UNKNOWN) & store.has(if guess == UNKNOWN { 0 } else { guess }, &record[..words]);
+            self.missing[count] = at;
+            count += usize::from(!is_found);
+        }
+        self.missing.truncate(count);
+    }
+
+    /// Stores the other successors. `on_new` is told of each new one's record and number.
+    pub fn insert(&mut self, programs: &Programs, store: &mut Store<u64>, mut on_new: impl FnMut(u32, u32)) {
+        let (width, words) = (programs.successors.record_words, programs.layout.words);
+        for (done, &at) in self.missing.iter().enumerate() {
+            if let Some(&ahead) = self.missing.get(done + PREFETCH_DISTANCE) {
+                store.prefetch_slots(self.hashes[ahead as usize]);
+            }
+            let key = &self.successors.words()[at as usize * width..][..words];
+            let (target, is_new) = store.insert_hashed(key, self.hashes[at as usize]);
+            self.targets[at as usize] = target;
+            if is_new {
+                on_new(at, target);
             }
         }
     }
@@ -124,7 +213,7 @@ impl Batch {
 }
 
 /// Runs the program, with more room each time until its records fit.
-#[inline]
+#[inline(always)]
 fn run(
     program: &Program,
     state: &[u64],
@@ -144,4 +233,9 @@ fn run(
         runner.truncate(before);
         runner.grow();
     }
+}
+
+#[inline]
+pub fn is_set(words: &[u64], bit: usize) -> bool {
+    words[bit / 64] >> (bit % 64) & 1 != 0
 }

@@ -3,16 +3,17 @@
 //! Threads expand their shares and look the successors up without locks. One thread then stores the new
 //! ones, in order, so states get the same numbers on any number of threads.
 
+use std::ops::ControlFlow;
+
 use fixedbitset::FixedBitSet;
-use folkmoot_model::{Gravity, Halt, InitialStates, Model, Next, Referee, Route, State};
+use folkmoot_model::{Gravity, Halt, InitialStates, Interpreter, Model, Next, Referee, Route, State};
 use rayon::prelude::*;
 
-use super::batch::{Batch, Programs, SKIPPED};
+use super::batch::{Batch, Programs, SKIPPED, is_set};
 use super::graph::Graph;
+use super::parents::Parents;
 use super::watch::Watch;
-use crate::Compile;
-use crate::layout::Layout;
-use crate::program::{self, flag};
+use crate::program::flag;
 use crate::store::Store;
 
 /// How many records a thread should list in one batch: alone, few enough to stay in its cache; with
@@ -23,14 +24,13 @@ const RECORDS_SHARED: usize = 1 << 15;
 pub struct Explorer<'a> {
     model: &'a Model,
     referee: &'a dyn Referee,
-    pub layout: Layout,
-    programs: Programs,
-    compile: Compile,
+    pub programs: &'a Programs,
     batches: Vec<Batch>,
     pool: Option<rayon::ThreadPool>,
     pub store: Store<u64>,
-    /// For each state, the one that first led to it; an initial state names itself.
-    parents: Vec<u32>,
+    parents: Parents,
+    /// Under a symmetry, the true initial state that each of the first states stands for.
+    starts: Vec<u64>,
     pub initial_count: u32,
     /// The states below this number have been looked at.
     pub visited: u32,
@@ -52,26 +52,16 @@ pub struct Explorer<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(
-        model: &'a Model,
-        watch: &Watch,
-        compile: Compile,
-        referee: &'a dyn Referee,
-    ) -> Result<Self, Halt> {
-        let layout = Layout::new(model);
-        let programs = Programs {
-            conditions: program::conditions(&watch.exprs, &layout, &watch.conditions, &watch.hazards),
-            successors: program::successors(model, &layout, &watch.divisions)?,
-        };
-        let leads = (0..watch.divisions.len()).map(|division| Some(layout.words + division));
-        Ok(Self {
+    pub fn new(model: &'a Model, watch: &Watch, programs: &'a Programs, referee: &'a dyn Referee) -> Self {
+        let leads = (0..watch.divisions.len()).map(|division| Some(programs.layout.words + division));
+        Self {
             model,
             referee,
-            compile,
-            batches: vec![Batch::new(&programs)],
+            batches: vec![Batch::new(programs)],
             pool: None,
-            store: Store::of_bits(layout.words, layout.bits),
-            parents: Vec::new(),
+            store: Store::new(programs.layout.words),
+            parents: Parents::default(),
+            starts: Vec::new(),
             initial_count: 0,
             visited: 0,
             depth_ends: Vec::new(),
@@ -84,30 +74,40 @@ impl<'a> Explorer<'a> {
             atoms: vec![FixedBitSet::new(); watch.atoms.len()],
             skipped: FixedBitSet::new(),
             dead_ends: FixedBitSet::new(),
-            layout,
             programs,
-        })
+        }
     }
 
     pub fn add_initial(&mut self, state: &[i32]) {
-        let mut packed = Vec::new();
-        self.layout.pack(state, &mut packed);
-        if let (number, true) = self.store.insert(&packed) {
-            self.parents.push(number);
+        if self.store.insert(self.batches[0].key(self.programs, state)).1 {
             self.initial_count += 1;
+            if self.programs.canonical.is_some() {
+                let mut packed = Vec::new();
+                self.programs.layout.pack(state, &mut packed);
+                self.starts.extend(packed);
+            }
         }
+    }
+
+    /// Where the number of initial states is known, a hopeless start fails at once.
+    pub fn expect_initial(&self) -> Result<(), Halt> {
+        if !self.model.initial_constraints.is_empty() {
+            return Ok(());
+        }
+        let count = usize::try_from(InitialStates::new(self.model).upper_bound()).unwrap_or(usize::MAX);
+        // Under a symmetry all are listed, but few may be stored.
+        let stored =
+            if self.programs.canonical.is_some() && count < 1 << 31 { 0 } else { count.min(1 << 31) };
+        self.referee.poll(self.bytes(stored)?)
     }
 
     pub fn add_all_initial(&mut self) -> Result<(), Halt> {
         const BETWEEN_POLLS: usize = 4096;
+        self.expect_initial()?;
         let mut initial = InitialStates::new(self.model);
-        if self.model.initial_constraints.is_empty() {
-            // Their number is known, so a hopeless start fails at once.
-            let count = usize::try_from(initial.upper_bound()).unwrap_or(usize::MAX).min(u32::MAX as usize);
-            self.referee.poll(self.bytes(count)?)?;
-        }
         loop {
             self.poll(BETWEEN_POLLS)?;
+            self.programs.warm(&self.batches);
             for _ in 0..BETWEEN_POLLS {
                 match initial.advance() {
                     Next::State(state) => self.add_initial(state),
@@ -124,8 +124,10 @@ impl<'a> Explorer<'a> {
             - u32::from(self.depth_ends.last().is_some_and(|&end| self.visited < end))
     }
 
-    pub fn state(&self, number: u32) -> State {
-        self.layout.unpack(self.store.key(number))
+    pub fn initial_state(&self, number: u32) -> State {
+        let layout = &self.programs.layout;
+        let start = self.starts.chunks_exact(layout.words).nth(number as usize);
+        layout.unpack(start.unwrap_or_else(|| self.store.key(number)))
     }
 
     /// The memory in use once there are `more` states, with room for the largest array to move.
@@ -133,7 +135,7 @@ impl<'a> Explorer<'a> {
         let graphs: usize = self.graphs.iter().map(Graph::bytes).sum::<Result<_, _>>()?;
         let batches: usize = self.batches.iter().map(Batch::bytes).sum();
         Ok(self.store.bytes_with(more)?
-            + 2 * (size_of::<u32>() * (self.parents.len() + more) + graphs)
+            + 2 * (self.parents.bytes() + size_of_val(&self.starts[..]) + graphs)
             + batches)
     }
 
@@ -167,9 +169,8 @@ impl<'a> Explorer<'a> {
         if self.work_since_poll >= RECORDS_ALONE {
             self.poll(records)?;
         }
-        let (width, words) = (self.programs.successors.record_words, self.layout.words);
         for share in 0..shares {
-            self.batches[share].insert(&mut self.store, &mut self.parents, width, words);
+            self.insert(share);
             self.inspect(share, watch, interests, depth);
             if watch.needs_solver {
                 self.record(share, watch);
@@ -192,7 +193,7 @@ impl<'a> Explorer<'a> {
         };
         let records = if shares == 1 { RECORDS_ALONE } else { RECORDS_SHARED };
         let size = (records / self.records_per_state).clamp(1, waiting / shares) as u32;
-        self.batches.resize_with(self.batches.len().max(shares), || Batch::new(&self.programs));
+        self.batches.resize_with(self.batches.len().max(shares), || Batch::new(self.programs));
         for (batch, share) in self.batches.iter_mut().zip(0..shares as u32) {
             batch.states = self.visited + share * size..self.visited + (share + 1) * size;
         }
@@ -200,10 +201,7 @@ impl<'a> Explorer<'a> {
     }
 
     fn expand(&mut self, shares: usize, wanted: &[u64]) -> Result<(), Halt> {
-        let effort = |runner: fn(&Batch) -> usize| self.batches.iter().map(runner).sum();
-        let efforts = (effort(|batch| batch.conditions.effort), effort(|batch| batch.successors.effort));
-        self.programs.conditions.warm(self.compile, efforts.0);
-        self.programs.successors.warm(self.compile, efforts.1);
+        self.programs.warm(&self.batches);
         if shares > self.pool.as_ref().map_or(1, rayon::ThreadPool::current_num_threads) {
             self.pool = rayon::ThreadPoolBuilder::new()
                 .num_threads(self.referee.threads())
@@ -211,19 +209,31 @@ impl<'a> Explorer<'a> {
                 .build()
                 .ok();
         }
-        let (programs, store, referee) = (&self.programs, &self.store, self.referee);
+        let (programs, store, referee) = (self.programs, &self.store, self.referee);
         let poll = |more| referee.poll(store.bytes_with(0)? + more);
-        let (width, words) = (programs.successors.record_words, self.layout.words);
+        let work = |batch: &mut Batch| {
+            batch.expand(programs, batch.states.clone().map(|state| store.key(state)), wanted, &poll)?;
+            batch.hash(programs);
+            batch.look_up(programs, store);
+            Ok(())
+        };
         match (&self.pool, &mut self.batches[..shares]) {
-            (None, batches) | (_, batches @ [_]) => {
-                batches.iter_mut().try_for_each(|batch| batch.expand(programs, store, wanted, &poll))
-            }
-            (Some(pool), batches) => pool.install(|| {
-                batches.par_iter_mut().try_for_each(|batch| {
-                    batch.expand(programs, store, wanted, &poll).map(|()| batch.look_up(store, width, words))
-                })
-            }),
+            (None, batches) | (_, batches @ [_]) => batches.iter_mut().try_for_each(work),
+            (Some(pool), batches) => pool.install(|| batches.par_iter_mut().try_for_each(work)),
         }
+    }
+
+    /// Stores the new successors of a share, and notes for each the state that led to it.
+    fn insert(&mut self, share: usize) {
+        let batch = &mut self.batches[share];
+        let (outcomes, first, mut parent) = (std::mem::take(&mut batch.outcomes), batch.states.start, 0);
+        batch.insert(self.programs, &mut self.store, |record, state| {
+            while outcomes[parent].1 <= record {
+                parent += 1;
+            }
+            self.parents.add(state - self.initial_count, first + parent as u32);
+        });
+        batch.outcomes = outcomes;
     }
 
     /// Looks for the first bad state of each invariant.
@@ -303,17 +313,23 @@ impl<'a> Explorer<'a> {
         Ok(())
     }
 
-    /// The states of a shortest path from an initial one.
+    /// The states of a shortest path from an initial one, to the state or to one that it stands for.
     pub fn path_to(&self, state: u32) -> Vec<State> {
-        let ancestors = std::iter::successors(Some(state), |&child| {
-            Some(self.parents[child as usize]).filter(|&parent| parent != child)
-        });
-        let mut path: Vec<_> = ancestors.map(|state| self.state(state)).collect();
-        path.reverse();
+        let mut numbers: Vec<_> = self.parents.ancestors(state, self.initial_count).collect();
+        let mut path = vec![self.initial_state(numbers.pop().expect("a state is its own ancestor"))];
+        let (interpreter, mut batch) = (Interpreter::new(self.model), Batch::new(self.programs));
+        for key in numbers.into_iter().rev().map(|number| self.store.key(number)) {
+            if self.programs.canonical.is_none() {
+                path.push(self.programs.layout.unpack(key));
+                continue;
+            }
+            let from = &path[path.len() - 1];
+            let next = interpreter.each_move(from, |by| match interpreter.apply(from, by) {
+                Ok(next) if batch.key(self.programs, &next) == key => ControlFlow::Break(next),
+                _ => ControlFlow::Continue(()),
+            });
+            path.push(next.break_value().expect("a symmetry maps steps to steps"));
+        }
         path
     }
-}
-
-fn is_set(words: &[u64], bit: usize) -> bool {
-    words[bit / 64] >> (bit % 64) & 1 != 0
 }

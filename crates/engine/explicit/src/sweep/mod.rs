@@ -2,18 +2,26 @@
 //!
 //! Invariants are decided as states are met, and need no edges. For other properties the game graph is kept
 //! and solved backward: at the end, and each time it has grown eightfold, with the unexplored part unknown.
+//! What survives the first states is tried on an abstraction, and an inevitability also depth first.
+//!
+//! Of the states that differ only by a symmetry, one is stored. All that leaves the search is a true state.
 
 mod batch;
+mod blurred;
+mod dive;
 mod explorer;
 mod graph;
+mod parents;
 mod solver;
 mod watch;
 
-use folkmoot_model::{Counts, Halt, InitialStates, Model, PathToViolation, Referee, Role, Sampler};
+use folkmoot_model::{Counts, Halt, InitialStates, Model, OnePath, Referee, Role, Sampler};
 use rand::SeedableRng;
 
 use crate::Compile;
 use crate::store::Store;
+use batch::Programs;
+
 use explorer::Explorer;
 use solver::Solver;
 use watch::Watch;
@@ -22,18 +30,40 @@ use watch::Watch;
 const MANY_INITIAL_STATES: u32 = 1 << 16;
 const PROBED_INITIAL_STATES: usize = 24;
 const PROBED_STATES: u32 = 1 << 16;
+/// After so many states, a proof is more likely than a short counterexample.
+const STATES_BEFORE_SHORTCUTS: u32 = 1 << 14;
 
 /// Decides the open properties, in one exploration.
 pub fn check(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<(), Halt> {
+    search(model, compile, referee, true)
+}
+
+fn search(model: &Model, compile: Compile, referee: &dyn Referee, may_abstract: bool) -> Result<(), Halt> {
+    let watch = Watch::properties(model);
+    let programs = Programs::new(model, &watch, compile)?;
+    let start = |is_probe| {
+        let explorer = Explorer::new(model, &watch, &programs, referee);
+        // Whoever asks for compiled code at once expects a long search.
+        let after = if compile == Compile::Always { 0 } else { STATES_BEFORE_SHORTCUTS };
+        Search {
+            model,
+            referee,
+            watch: &watch,
+            explorer,
+            is_probe,
+            shortcuts_after: Some(after),
+            may_abstract,
+        }
+    };
+    let mut search = start(false);
     if InitialStates::new(model).upper_bound() > MANY_INITIAL_STATES.into() {
+        let (mut probe, mut sampler) = (start(true), Sampler::new(model));
         let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
-        let mut sampler = Sampler::new(model);
         let samples = std::iter::from_fn(|| sampler.draw(&mut random));
-        let mut probe = Search::new(model, compile, referee, true)?;
         samples.take(PROBED_INITIAL_STATES).for_each(|state| probe.explorer.add_initial(&state));
         probe.run()?;
+        search.take_shortcuts()?;
     }
-    let mut search = Search::new(model, compile, referee, false)?;
     if search.open().next().is_some() {
         search.explorer.add_all_initial()?;
     }
@@ -43,20 +73,21 @@ pub fn check(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<(
 /// Counts the reachable states.
 pub fn count(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<Counts, Halt> {
     let watch = Watch::everything(model);
-    let mut explorer = Explorer::new(model, &watch, compile, referee)?;
+    let programs = Programs::new(model, &watch, compile)?;
+    let mut explorer = Explorer::new(model, &watch, &programs, referee);
     explorer.add_all_initial()?;
     while explorer.advance(&watch, &[0])? {}
     if explorer.is_partial {
         return Err(Halt::Stopped);
     }
-    let Explorer { layout, store, initial_count, .. } = &explorer;
+    let (layout, Explorer { store, initial_count, .. }) = (&programs.layout, &explorer);
     let mut data_mask = vec![u64::MAX; layout.words];
     for id in model.variable_ids().filter(|&id| model.variable(id).role == Role::Control) {
         data_mask[layout.field(id).word] &= !layout.field(id).mask();
     }
     let mut data_states = store.len();
     if data_mask.iter().any(|&mask| mask != u64::MAX) {
-        let (mut data, mut key) = (Store::of_bits(layout.words, layout.bits), Vec::new());
+        let (mut data, mut key) = (Store::new(layout.words), Vec::new());
         for state in 0..store.len() {
             if state % 4096 == 0 {
                 referee.poll(explorer.bytes(0)? + data.bytes_with(4096)?)?;
@@ -77,26 +108,18 @@ pub fn count(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<C
 struct Search<'a> {
     model: &'a Model,
     referee: &'a dyn Referee,
-    watch: Watch<'a>,
+    watch: &'a Watch<'a>,
     explorer: Explorer<'a>,
     /// Whether only some initial states are explored. That can show no property to hold, and no trace
     /// with a step to be the shortest.
     is_probe: bool,
+    /// The number of states after which it tries them. `None` once it has tried all.
+    shortcuts_after: Option<u32>,
+    may_abstract: bool,
 }
 
 impl<'a> Search<'a> {
     const FIRST_CHECKPOINT: u32 = 1 << 11;
-
-    fn new(
-        model: &'a Model,
-        compile: Compile,
-        referee: &'a dyn Referee,
-        is_probe: bool,
-    ) -> Result<Self, Halt> {
-        let watch = Watch::properties(model);
-        let explorer = Explorer::new(model, &watch, compile, referee)?;
-        Ok(Self { model, referee, watch, explorer, is_probe })
-    }
 
     fn open(&self) -> impl Iterator<Item = usize> {
         let is_worth_it = |&property: &usize| {
@@ -114,15 +137,18 @@ impl<'a> Search<'a> {
     fn run(&mut self) -> Result<(), Halt> {
         let (mut checkpoint, mut open) = (Self::FIRST_CHECKPOINT, Vec::new());
         loop {
+            if !self.is_probe && self.shortcuts_after.is_some_and(|states| self.explorer.visited >= states) {
+                self.take_shortcuts()?;
+            }
             open.clear();
             open.extend(self.open());
             if open.is_empty() {
                 return Ok(());
             }
-            let has_more = self.explorer.advance(&self.watch, &open)?;
+            let has_more = self.explorer.advance(self.watch, &open)?;
             for (property, state) in std::mem::take(&mut self.explorer.violations) {
                 let path = self.explorer.path_to(state);
-                self.referee.violated(property, &path[0], &mut PathToViolation::new(self.model, &path));
+                self.referee.violated(property, &path[0], &mut OnePath::new(self.model, true, &path));
             }
             let is_last = !has_more || self.is_probe && self.explorer.store.len() > PROBED_STATES;
             if is_last || self.explorer.visited >= checkpoint {
@@ -135,19 +161,42 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Tries, once each, the searches that can only prove: the abstraction's, and the dive if all that is
+    /// left are inevitabilities.
+    fn take_shortcuts(&mut self) -> Result<(), Halt> {
+        let (model, referee, programs) = (self.model, self.referee, self.explorer.programs);
+        if std::mem::take(&mut self.may_abstract) {
+            let open: Vec<_> = self.open().collect();
+            blurred::prove(model, &open, programs.compile, referee, self.explorer.bytes(0)?)?;
+        }
+        let goal = |property: usize| Some((property, self.watch.interests[property].inevitability.as_ref()?));
+        let Some(goals) = self.open().map(goal).collect::<Option<Vec<_>>>() else { return Ok(()) };
+        self.shortcuts_after = None;
+        for (property, goal) in goals {
+            self.explorer.expect_initial()?;
+            match dive::prove(model, programs, (property, goal), referee, self.explorer.bytes(0)?) {
+                Ok(true) => referee.holds(property, &mut OnePath::new(model, true, &[])),
+                // A counterexample may yet lie near.
+                Ok(false) | Err(Halt::OutOfMemory) => {}
+                Err(halt) => return Err(halt),
+            }
+        }
+        Ok(())
+    }
+
     fn conclude(&self, is_finished: bool) -> Result<(), Halt> {
         let is_complete = is_finished && !self.explorer.is_partial;
-        let mut solver = Solver::new(self.model, &self.watch, &self.explorer, self.referee, is_complete);
+        let mut solver = Solver::new(self.model, self.watch, &self.explorer, self.referee, is_complete);
         for property in self.open() {
             if self.watch.is_invariant(property) {
                 if is_complete && !self.is_probe {
-                    self.referee.holds(property, &mut PathToViolation::new(self.model, &[]));
+                    self.referee.holds(property, &mut OnePath::new(self.model, true, &[]));
                 }
                 continue;
             }
             let formula = self.model.properties[property].formula;
             if let Some(state) = solver.refuting_initial_state(formula, is_finished)? {
-                self.referee.violated(property, &self.explorer.state(state), &mut solver);
+                self.referee.violated(property, &self.explorer.initial_state(state), &mut solver);
             } else if !self.is_probe && solver.is_true_initially(formula)? {
                 self.referee.holds(property, &mut solver);
             }

@@ -9,6 +9,7 @@ use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 use folkmoot_model::{Claim, Findings, Formula, Halt, Horizon, Known, Model, Referee, Temporal};
 
+use super::batch::Batch;
 use super::explorer::Explorer;
 use super::graph::{Graph, Lists, REPLY};
 use super::watch::Watch;
@@ -36,6 +37,8 @@ pub struct Solver<'a> {
     solutions: HashMap<(usize, bool), Rc<Solution>>,
     predecessors: HashMap<usize, Rc<Lists>>,
     bytes: usize,
+    /// Only turns states into keys.
+    batch: Batch,
 }
 
 impl<'a> Solver<'a> {
@@ -49,7 +52,8 @@ impl<'a> Solver<'a> {
         let is_exact = is_complete && watch.interests.iter().all(|interest| interest.horizon == u32::MAX);
         let (states, solutions, predecessors) =
             (explorer.store.len() as usize, HashMap::default(), HashMap::default());
-        Self { model, watch, explorer, referee, states, is_exact, solutions, predecessors, bytes: 0 }
+        let batch = Batch::new(explorer.programs);
+        Self { model, watch, explorer, referee, states, is_exact, solutions, predecessors, bytes: 0, batch }
     }
 
     pub fn is_true_initially(&mut self, formula: Formula) -> Result<bool, Halt> {
@@ -243,9 +247,8 @@ impl<'a> Solver<'a> {
 
 impl Findings for Solver<'_> {
     fn lookup(&mut self, claim: usize, steps_left: u32, state: &[i32]) -> Known {
-        let mut packed = Vec::new();
-        self.explorer.layout.pack(state, &mut packed);
-        let Some(state) = self.explorer.store.find(&packed).map(|state| state as usize) else {
+        let key = self.batch.key(self.explorer.programs, state);
+        let Some(state) = self.explorer.store.find(key).map(|state| state as usize) else {
             return Known::Unknown;
         };
         let rank = |solution: Rc<Solution>| match solution.layers.last() {

@@ -1,6 +1,7 @@
 //! What a sweep must record of each state, for the properties in hand.
 
-use folkmoot_model::{Claim, Expr, Exprs, Hazard, Model, Temporal};
+use folkmoot_model::simplify::inevitability;
+use folkmoot_model::{Claim, Expr, Exprs, Hazard, Model, Property, Symmetry, Temporal};
 
 /// One reason to explore.
 pub struct Interest {
@@ -9,6 +10,15 @@ pub struct Interest {
     /// States this many steps away have no moves that matter.
     pub horizon: u32,
     pub invariant: Option<Invariant>,
+    pub inevitability: Option<Inevitability>,
+}
+
+/// That every run reaches a goal, which a state shows by itself.
+pub struct Inevitability {
+    /// The condition that the goal is not sure to hold.
+    pub unmet: usize,
+    /// The condition that it holds if the state has no move.
+    pub met_at_dead_end: usize,
 }
 
 pub struct Invariant {
@@ -32,6 +42,8 @@ pub struct Watch<'m> {
     pub needs_plain_edges: bool,
     /// Whether some property is left to the solver.
     pub needs_solver: bool,
+    /// What none of the properties can see.
+    pub symmetries: Vec<Symmetry>,
 }
 
 impl<'m> Watch<'m> {
@@ -45,17 +57,19 @@ impl<'m> Watch<'m> {
             divisions: Vec::new(),
             needs_plain_edges: false,
             needs_solver: false,
+            symmetries: Vec::new(),
         }
     }
 
     /// A single interest: every state.
     pub fn everything(model: &Model) -> Self {
-        let interests = vec![Interest { needs_moves: 0, horizon: u32::MAX, invariant: None }];
+        let interests =
+            vec![Interest { needs_moves: 0, horizon: u32::MAX, invariant: None, inevitability: None }];
         Self { conditions: vec![Expr::TRUE], interests, ..Self::nothing(model) }
     }
 
     pub fn properties(model: &'m Model) -> Self {
-        let mut watch = Self::nothing(model);
+        let mut watch = Self { symmetries: model.proved_symmetries(), ..Self::nothing(model) };
         let mut solved = Vec::new();
         for property in &model.properties {
             watch.hazards.extend(property.hazards.iter().cloned());
@@ -70,7 +84,8 @@ impl<'m> Watch<'m> {
             let needs_moves = model.needs_moves(&mut watch.exprs, property.formula);
             let (needs_moves, horizon) =
                 (watch.add(needs_moves), model.lookahead(property.formula).unwrap_or(u32::MAX));
-            watch.interests.push(Interest { needs_moves, horizon, invariant });
+            let inevitability = watch.inevitability(model, property);
+            watch.interests.push(Interest { needs_moves, horizon, invariant, inevitability });
         }
         watch.needs_solver = !solved.is_empty();
         for claim in model.claims_of(solved) {
@@ -87,6 +102,14 @@ impl<'m> Watch<'m> {
             }
         }
         watch
+    }
+
+    fn inevitability(&mut self, model: &Model, property: &Property) -> Option<Inevitability> {
+        let temporal = inevitability(model, property).filter(|temporal| temporal.steps().is_none())?;
+        let [met, met_at_dead_end] =
+            [None, Some(true)].map(|it| model.surely(&mut self.exprs, temporal.goal, it));
+        let unmet = self.exprs.not(met);
+        Some(Inevitability { unmet: self.add(unmet), met_at_dead_end: self.add(met_at_dead_end) })
     }
 
     pub fn is_invariant(&self, property: usize) -> bool {

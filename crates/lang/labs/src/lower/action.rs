@@ -52,7 +52,8 @@ impl Lowering<'_> {
         run.pass_control(transition.to);
         let mut command = run.command(guard);
         command.span = Some(places[0].action);
-        let feasible = run.feasible;
+        let (feasible, picks) = (run.feasible, run.picks);
+        self.picks.extend(picks);
 
         self.model.hazards.extend(guard_hazards);
         self.restrict(&mut command, ready, &feasible);
@@ -198,6 +199,7 @@ impl Evaluation<'_> {
                     picked.iter().map(|earlier| exprs.differ(chosen, earlier.number)).collect();
                 exprs.all([allowed].into_iter().chain(distinct))
             });
+            self.picks.push((self.choices.len() - 1, self.model.exprs.range(chosen)));
             picked.push(Value::known(chosen));
             feasible = Expr::TRUE;
         }

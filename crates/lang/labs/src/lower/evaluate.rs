@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use folkmoot_model::{Binary, Choice, Expr, Exprs, Gravity, Hazard, Model, VarId};
+use folkmoot_model::{Binary, Choice, Expr, Exprs, Gravity, Hazard, Interval, Model, VarId};
 use folkmoot_source::{Diagnostic, Span};
 
 use super::{Layout, stopping};
@@ -54,6 +54,8 @@ pub(super) struct Evaluation<'a> {
     pub choices: Vec<Choice>,
     /// For each choice, that it and the rest of its pick have a legal value.
     pub feasible: Vec<Expr>,
+    /// The choices that pick an agent, by their index and range.
+    pub picks: Vec<(usize, Interval)>,
     hazards: Vec<Hazard>,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Evaluation<'a> {
             path: Expr::TRUE,
             choices: Vec::new(),
             feasible: Vec::new(),
+            picks: Vec::new(),
             hazards: Vec::new(),
         }
     }

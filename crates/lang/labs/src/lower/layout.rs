@@ -176,7 +176,7 @@ pub(super) fn hidden(name: String, role: Role, highest: i32, initial: i32) -> Va
     Variable { name, span: None, owner: None, role, range, initial, defined: None }
 }
 
-fn assignments(statements: &[Statement]) -> impl Iterator<Item = &(program::Target, Term)> {
+pub(super) fn assignments(statements: &[Statement]) -> impl Iterator<Item = &(program::Target, Term)> {
     statements.iter().flat_map(|statement| match statement {
         Statement::Assign(pairs) => &pairs[..],
         Statement::Pick { .. } => &[],

@@ -12,8 +12,9 @@ mod message;
 mod property;
 mod size;
 mod storage;
+mod symmetry;
 
-use folkmoot_model::{Command, Expr, Hazard, Model};
+use folkmoot_model::{Command, Expr, Hazard, Interval, Model};
 use folkmoot_source::{Diagnostic, Sources, Span};
 
 use crate::narrator::{Sending, StepStory, SwarmNarrator};
@@ -35,6 +36,8 @@ pub(crate) struct Lowering<'p> {
     admitted: Expr,
     /// For each command, that it would be a move but for those assumptions; `None` where that is too hard to say.
     unassumed_moves: Vec<Option<Expr>>,
+    /// The choices that pick an agent, by their index and range.
+    picks: Vec<(usize, Interval)>,
 }
 
 impl<'p> Lowering<'p> {
@@ -56,6 +59,7 @@ impl<'p> Lowering<'p> {
             stories: Vec::new(),
             admitted: Expr::TRUE,
             unassumed_moves: Vec::new(),
+            picks: Vec::new(),
         };
         lowering.initialise()?;
         (0..program.agent_count()).for_each(|agent| lowering.add_actions(agent));
@@ -69,6 +73,7 @@ impl<'p> Lowering<'p> {
     }
 
     pub fn finish(mut self, sources: &Sources) -> Swarm {
+        self.suggest_symmetries();
         for group in self.model.groups.iter_mut().filter(|group| group.owner.is_some()) {
             for command in &mut group.commands {
                 let source = command.span.map(|span| crate::print::quote(sources, span));
