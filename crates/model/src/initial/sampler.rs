@@ -63,12 +63,28 @@ impl<'m> Sampler<'m> {
 
     /// Every initial state is equally likely. `None` if they are too rare to be hit.
     pub fn draw(&mut self, random: &mut impl Rng) -> Option<State> {
+        self.draw_by(|size| random.random_range(0..size))
+    }
+
+    /// Like [`Sampler::draw`], but most variables start at or near an end of their values.
+    pub fn draw_extreme(&mut self, random: &mut impl Rng) -> Option<State> {
+        self.draw_by(|size| {
+            let inward = match random.random_range(0..8) {
+                0..5 => 0,
+                5 | 6 => 1.min(size - 1),
+                _ => random.random_range(0..size),
+            };
+            if random.random() { inward } else { size - 1 - inward }
+        })
+    }
+
+    /// `position` picks one of so many values.
+    fn draw_by(&mut self, mut position: impl FnMut(u64) -> u64) -> Option<State> {
         for cluster in &self.clusters {
             let (mut accepted, mut draws) = (0, 0..Self::MOST_DRAWS + cluster.len());
             while let Some(&depth) = cluster.get(accepted) {
                 let size = draws.next().map(|_| self.initial.levels[depth].size).filter(|&size| size > 0)?;
-                accepted =
-                    if self.initial.assign(depth, random.random_range(0..size)) { accepted + 1 } else { 0 };
+                accepted = if self.initial.assign(depth, position(size)) { accepted + 1 } else { 0 };
             }
         }
         Some(self.initial.state.clone())

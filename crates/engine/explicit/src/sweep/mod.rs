@@ -12,24 +12,24 @@ mod dive;
 mod explorer;
 mod graph;
 mod parents;
+mod probe;
 mod solver;
 mod watch;
 
-use folkmoot_model::{Counts, Halt, InitialStates, Model, OnePath, Referee, Role, Sampler};
-use rand::SeedableRng;
+use folkmoot_model::{Counts, Halt, InitialStates, Model, OnePath, Referee, Role};
 
 use crate::Compile;
 use crate::store::Store;
 use batch::Programs;
 
 use explorer::Explorer;
+use probe::Prober;
 use solver::Solver;
 use watch::Watch;
 
 /// With more initial states than this, a few are tried first: one of them may well violate a property.
-const MANY_INITIAL_STATES: u32 = 1 << 16;
-const PROBED_INITIAL_STATES: usize = 24;
-const PROBED_STATES: u32 = 1 << 16;
+const MANY_INITIAL_STATES: u64 = 1 << 16;
+
 /// After so many states, a proof is more likely than a short counterexample.
 const STATES_BEFORE_SHORTCUTS: u32 = 1 << 14;
 
@@ -53,16 +53,18 @@ fn search(model: &Model, compile: Compile, referee: &dyn Referee, may_abstract: 
             is_probe,
             shortcuts_after: Some(after),
             may_abstract,
+            most_states: u32::MAX,
         }
     };
     let mut search = start(false);
-    if InitialStates::new(model).upper_bound() > MANY_INITIAL_STATES.into() {
-        let (mut probe, mut sampler) = (start(true), Sampler::new(model));
-        let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
-        let samples = std::iter::from_fn(|| sampler.draw(&mut random));
-        samples.take(PROBED_INITIAL_STATES).for_each(|state| probe.explorer.add_initial(&state));
-        probe.run()?;
+    let initial_states = u64::try_from(InitialStates::new(model).upper_bound()).unwrap_or(u64::MAX);
+    if initial_states > MANY_INITIAL_STATES {
+        let mut prober = Prober::new(model, initial_states);
+        prober.probe(start(true))?;
         search.take_shortcuts()?;
+        while prober.has_budget() && search.open().next().is_some() {
+            prober.probe(start(true))?;
+        }
     }
     if search.open().next().is_some() {
         search.explorer.add_all_initial()?;
@@ -116,6 +118,8 @@ struct Search<'a> {
     /// The number of states after which it tries them. `None` once it has tried all.
     shortcuts_after: Option<u32>,
     may_abstract: bool,
+    /// Where a probe ends.
+    most_states: u32,
 }
 
 impl<'a> Search<'a> {
@@ -150,7 +154,7 @@ impl<'a> Search<'a> {
                 let path = self.explorer.path_to(state);
                 self.referee.violated(property, &path[0], &mut OnePath::new(self.model, true, &path));
             }
-            let is_last = !has_more || self.is_probe && self.explorer.store.len() > PROBED_STATES;
+            let is_last = !has_more || self.explorer.store.len() > self.most_states;
             if is_last || self.explorer.visited >= checkpoint {
                 self.conclude(!has_more)?;
                 checkpoint = self.explorer.visited.saturating_mul(8);
@@ -173,11 +177,11 @@ impl<'a> Search<'a> {
         let Some(goals) = self.open().map(goal).collect::<Option<Vec<_>>>() else { return Ok(()) };
         self.shortcuts_after = None;
         for (property, goal) in goals {
-            self.explorer.expect_initial()?;
-            match dive::prove(model, programs, (property, goal), referee, self.explorer.bytes(0)?) {
+            let held = self.explorer.expect_initial().and_then(|()| self.explorer.bytes(0));
+            match held.and_then(|held| dive::prove(model, programs, (property, goal), referee, held)) {
                 Ok(true) => referee.holds(property, &mut OnePath::new(model, true, &[])),
                 // A counterexample may yet lie near.
-                Ok(false) | Err(Halt::OutOfMemory) => {}
+                Ok(false) | Err(Halt::OutOfMemory | Halt::Beyond(_)) => {}
                 Err(halt) => return Err(halt),
             }
         }
