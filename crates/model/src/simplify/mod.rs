@@ -9,7 +9,7 @@ mod moves;
 mod ranges;
 mod slice;
 
-pub use abstraction::{Abstraction, abstraction, inevitability};
+pub use abstraction::{Abstraction, Tests, abstraction, inevitability};
 pub use moves::merge_moves;
 pub use ranges::{narrow, narrow_for_properties};
 pub use slice::{Slice, slice};

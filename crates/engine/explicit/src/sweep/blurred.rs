@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use folkmoot_model::simplify::abstraction;
+use folkmoot_model::simplify::{Tests, abstraction};
 use folkmoot_model::{Findings, Halt, InitialStates, Model, OnePath, Referee, Route};
 
 use crate::Compile;
@@ -15,11 +15,12 @@ const MOST_STATES: u64 = 1 << 21;
 pub fn prove(
     model: &Model,
     open: &[usize],
+    tests: Tests,
     compile: Compile,
     referee: &dyn Referee,
     held: usize,
 ) -> Result<(), Halt> {
-    let Some(abstraction) = abstraction(model, open) else { return Ok(()) };
+    let Some(abstraction) = abstraction(model, open, tests) else { return Ok(()) };
     let sceptic = Sceptic {
         model,
         referee,

@@ -16,6 +16,7 @@ mod probe;
 mod solver;
 mod watch;
 
+use folkmoot_model::simplify::Tests;
 use folkmoot_model::{Counts, Halt, InitialStates, Model, OnePath, Referee, Role};
 
 use crate::Compile;
@@ -165,13 +166,17 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Tries, once each, the searches that can only prove: the abstraction's, and the dive if all that is
+    /// Tries, once each, the searches that can only prove: the abstractions', and the dive if all that is
     /// left are inevitabilities.
     fn take_shortcuts(&mut self) -> Result<(), Halt> {
         let (model, referee, programs) = (self.model, self.referee, self.explorer.programs);
         if std::mem::take(&mut self.may_abstract) {
-            let open: Vec<_> = self.open().collect();
-            blurred::prove(model, &open, programs.compile, referee, self.explorer.bytes(0)?)?;
+            for tests in [Tests::Free, Tests::Remembered] {
+                let open: Vec<_> = self.open().collect();
+                if !open.is_empty() {
+                    blurred::prove(model, &open, tests, programs.compile, referee, self.explorer.bytes(0)?)?;
+                }
+            }
         }
         let goal = |property: usize| Some((property, self.watch.interests[property].inevitability.as_ref()?));
         let Some(goals) = self.open().map(goal).collect::<Option<Vec<_>>>() else { return Ok(()) };

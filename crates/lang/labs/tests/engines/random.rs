@@ -110,7 +110,10 @@ impl Generator {
         if self.chance(0.2) {
             behavior = format!("(s < p -> s <- s + 1; Behavior) ++ ({behavior})");
         }
-        let (link, start) = (self.pick(&["p of c1 <= p of c2", "true"]), self.pick(&["0", "0..2", "1..3"]));
+        let (link, start) = (
+            self.pick(&["p of c1 <= p of c2", "abs(p of c1 - p of c2) < 2", "true"]),
+            self.pick(&["0", "0..2", "1..3"]),
+        );
         let assumption = self.pick(&["true", "true", "p of 0 != s of 1", "always p of 0 + p of 1 < 4"]);
         format!(
             "system {{ spawn = A: 2 }}

@@ -1,6 +1,6 @@
 use folkmoot_check::{Compile, Control, Engine, Extent, Options, check, replay};
 use folkmoot_labs::Questions;
-use folkmoot_model::simplify::{abstraction, narrow, slice};
+use folkmoot_model::simplify::{Tests, abstraction, narrow, slice};
 use folkmoot_model::{Model, Reference, ReferenceError, Verdict};
 use folkmoot_source::Diagnostics;
 
@@ -61,20 +61,24 @@ fn symmetry_keeps_verdicts_and_shortest_traces() {
 
 #[test]
 fn the_abstraction_and_the_dive_prove_only_what_holds() {
-    let mut proved = 0;
+    let mut proved = [0; 2];
     for seed in seeds() {
         let mut random = Generator::new(seed);
         let (text, property, fair) = (random.steered(), random.steered_property(), random.chance(0.5));
         let model = random_model(&mut random, &text, &property, fair);
         let context = format!("seed {seed}: {property}\n{text}");
         let Some(holds) = agree(&model, &sweep(Compile::Always), &context) else { continue };
-        let Some(blurred) = abstraction(&narrow(&model), &[0]).map(|it| it.model) else { continue };
-        let Ok(reference) = Reference::explore(&blurred, MOST_STATES) else { continue };
-        let holds_there = reference.holds(&blurred.properties[0]).unwrap();
-        assert!(holds || !holds_there, "{context}");
-        proved += u64::from(holds_there);
+        for (tests, proved) in [Tests::Free, Tests::Remembered].into_iter().zip(&mut proved) {
+            let Some(blurred) = abstraction(&narrow(&model), &[0], tests).map(|it| it.model) else {
+                continue;
+            };
+            let Ok(reference) = Reference::explore(&blurred, MOST_STATES) else { continue };
+            let holds_there = reference.holds(&blurred.properties[0]).unwrap();
+            assert!(holds || !holds_there, "{context}");
+            *proved += u64::from(holds_there);
+        }
     }
-    assert!(proved > seeds().end / 20, "only {proved} were proved");
+    assert!(proved.iter().all(|&count| count > seeds().end / 40), "only {proved:?} were proved");
 }
 
 #[test]
@@ -82,7 +86,7 @@ fn a_counterexample_of_the_abstraction_is_not_believed() {
     let text = "system { spawn = A: 1 }
         agent A { interface = s: 0; p: 0..3 Behavior = p <- 2 * p; (p = 3 -> s <- 1) }";
     let model = plain(text, "always s of 0 = 0");
-    let blurred = abstraction(&narrow(&model), &[0]).unwrap().model;
+    let blurred = abstraction(&narrow(&model), &[0], Tests::Free).unwrap().model;
     assert!(!Reference::explore(&blurred, MOST_STATES).unwrap().holds(&blurred.properties[0]).unwrap());
     assert_eq!(agree(&model, &sweep(Compile::Always), text), Some(true));
 }

@@ -5,6 +5,8 @@
 //! run of the abstraction, step for step. So what holds on all its runs holds of the model, and nothing
 //! else can be concluded.
 
+mod memory;
+
 use foldhash::{HashMap, HashSet};
 
 use super::bounds::Bounds;
@@ -25,8 +27,17 @@ pub struct Abstraction {
     pub properties: Vec<usize>,
 }
 
+/// How much an abstraction knows of the tests that it cannot make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tests {
+    /// Each is a new choice in every step.
+    Free,
+    /// Those that several groups make keep their outcome until what they read is written.
+    Remembered,
+}
+
 /// `None` if there is nothing to forget, or no way to.
-pub fn abstraction(original: &Model, properties: &[usize]) -> Option<Abstraction> {
+pub fn abstraction(original: &Model, properties: &[usize], tests: Tests) -> Option<Abstraction> {
     original.scheduler?;
     let is_kept = kept_variables(original, properties);
     let is_void = |(variable, &is_kept): (&crate::Variable, _)| is_kept || variable.range.value().is_some();
@@ -37,6 +48,8 @@ pub fn abstraction(original: &Model, properties: &[usize]) -> Option<Abstraction
     let ranges = model.variables.iter().map(|variable| variable.range).collect();
     let mut blur = Blur { is_kept, is_lost: Vec::new(), ranges, effort: EFFORT, bounds: Bounds::default() };
     blur.extend(&model.exprs);
+    let remembered =
+        if tests == Tests::Free { HashMap::default() } else { memory::remember(&mut model, &mut blur)? };
     let Model { exprs, groups, hazards, initial_constraints, variables, .. } = &mut model;
     initial_constraints.retain(|constraint| !blur.is_lost[constraint.index()]);
     blur.settle(exprs, hazards, &[]);
@@ -51,7 +64,7 @@ pub fn abstraction(original: &Model, properties: &[usize]) -> Option<Abstraction
             let assumed = conditions(exprs, group, &group.commands[index]).concat();
             let command = &mut group.commands[index];
             blur.settle(exprs, &mut command.hazards, &assumed);
-            keeps_dead_ends &= blur.command(exprs, command)?;
+            keeps_dead_ends &= blur.command(exprs, command, &remembered)?;
             // Ranges were worked out with the tests in place.
             let stored = command.updates.iter().filter(|update| !stamps.contains(&update.variable));
             let strays: Vec<_> =
@@ -164,8 +177,13 @@ impl Blur {
         });
     }
 
-    /// Makes a free choice of each test. Says whether the command still has a move in just the same states.
-    fn command(&mut self, exprs: &mut Exprs, command: &mut Command) -> Option<bool> {
+    /// Makes a free choice of each test that is not remembered. Says whether the command still has a move in just the same states.
+    fn command(
+        &mut self,
+        exprs: &mut Exprs,
+        command: &mut Command,
+        remembered: &HashMap<Expr, Expr>,
+    ) -> Option<bool> {
         let is_lost = |expr: &Expr| self.is_lost[expr.index()];
         command.updates.retain(|update| self.is_kept[update.variable.index()]);
         command.hazards.iter_mut().for_each(|hazard| hazard.value = None);
@@ -187,21 +205,18 @@ impl Blur {
         let conditions = command.hazards.iter_mut().map(|hazard| &mut hazard.condition);
         let places: Vec<_> = values.chain(conditions).chain([&mut late]).collect();
         let tests = self.tests(exprs, places.iter().map(|place| **place).collect())?;
-        let mut chosen = HashMap::default();
-        for test in tests {
-            chosen.insert(exprs.node(test).clone(), exprs.choice(command.choices.len(), Interval::BOOLEAN));
-            let (low, high, legal) = (Expr::FALSE, Expr::TRUE, Expr::TRUE);
-            command.choices.push(Choice {
-                name: "test".into(),
-                player: None,
-                low,
-                high,
-                legal,
-                move_names: vec![],
-            });
+        if tests.iter().filter(|test| !remembered.contains_key(test)).count() > MOST_TESTS {
+            return None;
         }
-        replace_in(exprs, places, |_, node| chosen.get(node).copied());
-        command.choices.last_mut().into_iter().for_each(|last| last.legal = exprs.and(last.legal, late));
+        let mut outcomes = HashMap::default();
+        for test in tests {
+            let outcome =
+                remembered.get(&test).copied().unwrap_or_else(|| free_choice(exprs, &mut command.choices));
+            outcomes.insert(exprs.node(test).clone(), outcome);
+        }
+        replace_in(exprs, places, |_, node| outcomes.get(node).copied());
+        let last = command.choices.last_mut().map_or(&mut command.guard, |last| &mut last.legal);
+        *last = exprs.and(*last, late);
         self.extend(exprs);
         Some(is_exact)
     }
@@ -222,6 +237,13 @@ impl Blur {
                 _ => pending.extend(operands),
             }
         }
-        (tests.len() <= MOST_TESTS).then_some(tests)
+        Some(tests)
     }
+}
+
+/// Adds a choice between false and true, and gives its value.
+fn free_choice(exprs: &mut Exprs, choices: &mut Vec<Choice>) -> Expr {
+    let (low, high, legal) = (Expr::FALSE, Expr::TRUE, Expr::TRUE);
+    choices.push(Choice { name: "test".into(), player: None, low, high, legal, move_names: Vec::new() });
+    exprs.choice(choices.len() - 1, Interval::BOOLEAN)
 }
