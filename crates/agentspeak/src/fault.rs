@@ -54,15 +54,19 @@ impl Fault {
         self.0.id.text() == LIMIT
     }
 
-    pub(crate) fn annotations(&self) -> Vec<Term> {
-        let mut annotations = self.0.annotations.clone();
-        for (name, value) in [("error", self.0.id.into()), ("error_msg", Term::string(&self.0.message))] {
-            let name = Symbol::new(name);
-            if !annotations.iter().any(|given| given.functor() == Some(name)) {
-                annotations.push(Term::structure(name, [value]));
-            }
-        }
-        annotations
+    /// Those given, and then the standard ones and `defaults` where they do not repeat a name.
+    pub(crate) fn annotations(&self, defaults: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let standard = [
+            Term::structure(Symbol::ERROR, [self.0.id.into()]),
+            Term::structure(Symbol::ERROR_MSG, [Term::string(&self.0.message)]),
+        ];
+        let is_new = |term: &Term| self.0.annotations.iter().all(|given| given.functor() != term.functor());
+        self.0
+            .annotations
+            .iter()
+            .cloned()
+            .chain(standard.into_iter().chain(defaults).filter(is_new))
+            .collect()
     }
 }
 

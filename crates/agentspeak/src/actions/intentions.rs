@@ -28,7 +28,7 @@ pub const ACTIONS: &[Builtin] = &[
     stateful(".fail", 0..=MANY, |call| {
         let annotations =
             call.arguments.iter().map(|term| call.detach(term)).collect::<Fallible<Vec<_>>>()?;
-        let message = annotations.iter().find(|term| term.functor() == Some("error_msg".into()));
+        let message = annotations.iter().find(|term| term.functor() == Some(Symbol::ERROR_MSG));
         let message = message
             .and_then(|term| term.arguments().first())
             .map_or("fail".into(), |text| text.text().into_owned());

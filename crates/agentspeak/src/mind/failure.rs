@@ -17,7 +17,7 @@ impl Mind<'_> {
     pub(super) fn fail_step(&mut self, slot: Slot, fault: Fault) {
         self.release(slot);
         let top = self.me.intentions[slot].top();
-        let written = top.current_step().map_or(Term::atom("no_code"), |step| step.written.clone());
+        let written = top.current_step().map_or_else(|| Term::atom("no_code"), |step| step.written.clone());
         let code = written.as_step().map_or(&written, |(_, term)| term);
         let code = Copier::lenient(&top.cells).copy(code, 0).unwrap_or_else(|_| code.clone());
         let goal = top.trigger.clone();
@@ -57,23 +57,23 @@ impl Mind<'_> {
         let Some((mut trigger, ties)) = handler.filter(|_| survives) else {
             return self.give_up(slot, goal, event.is_some(), &fault);
         };
-        self.report(goal, "executing", Some(Term::atom("has_failure_plan")));
-        let (mut annotations, (mut code, origin)) = (fault.annotations(), code);
+        self.report(goal, "executing", Some(Symbol::HAS_FAILURE_PLAN.into()));
+        let (mut code, origin) = code;
         // Arithmetic without a value would fail each plan that looks at it.
-        if Copier::new(&vec![None; code.slots() as usize], None).copy(&code, 0).is_err() {
+        if code.summary().has_arithmetic()
+            && Copier::new(&vec![None; code.slots() as usize], None).copy(&code, 0).is_err()
+        {
             code = Term::string(code.to_string());
         }
-        annotations.extend(origin.code_annotations().into_iter().chain([Term::structure("code", [code])]));
-        let mut given: Vec<Symbol> = Vec::new();
-        for annotation in annotations {
-            let name = annotation.functor().filter(|name| name.text().starts_with("code"));
-            if let Ok((annotation, slots)) = renumber(&annotation, trigger.slots)
-                && name.is_none_or(|name| !given.contains(&name))
-            {
-                given.extend(name);
-                (trigger.literal, trigger.slots) = (trigger.literal.with_annotations([annotation]), slots);
+        let mut annotations = fault.annotations(
+            origin.code_annotations().into_iter().chain([Term::structure(Symbol::CODE, [code])]),
+        );
+        for annotation in annotations.iter_mut().filter(|annotation| !annotation.is_ground()) {
+            if let Ok(renumbered) = renumber(annotation, trigger.slots) {
+                (*annotation, trigger.slots) = renumbered;
             }
         }
+        trigger.literal = trigger.literal.with_annotations(annotations);
         self.raise(Event { trigger, intention: slot, ties: Some(Box::new(ties)) });
     }
 

@@ -101,7 +101,7 @@ impl Mind<'_> {
             Op::Solve(formula) if self.holds(solver, formula)? => Ok(Flow::Next),
             Op::Solve(_) => Err(match step.written.as_step() {
                 Some((_, action)) if action.kind() == Some(Kind::Action) => Fault::new("ia_failed", ""),
-                _ => Fault::new("constraint_failed", format!("{} does not hold", step.written)),
+                _ => Fault::new("constraint_failed", "the constraint does not hold"),
             }),
             Op::Send { to, force, content, in_general } => {
                 let cells = &solver.bindings.cells;

@@ -222,7 +222,7 @@ impl Symbol {
     pub(crate) fn file_and_line(self) -> Option<(String, f64)> {
         let text = self.text();
         let (file, line) = text.rsplit_once(':')?;
-        Some((format!("file:{file}"), line.parse().ok()?))
+        Some((["file:", file].concat(), line.parse().ok()?))
     }
 
     /// The `code_src` and `code_line` annotations of an origin.
@@ -230,6 +230,6 @@ impl Symbol {
         let nowhere = || Term::atom("no_code");
         let (file, line) = (self.file_and_line())
             .map_or_else(|| (nowhere(), nowhere()), |(file, line)| (Term::string(file), line.into()));
-        [Term::structure("code_src", [file]), Term::structure("code_line", [line])]
+        [Term::structure(Symbol::CODE_SRC, [file]), Term::structure(Symbol::CODE_LINE, [line])]
     }
 }

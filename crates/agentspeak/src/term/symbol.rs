@@ -34,6 +34,8 @@ known_symbols! {
     ASK_HOW "askHow" TELL_HOW "tellHow" UNTELL_HOW "untellHow" KQML_RECEIVED "kqml_received"
     IF ".if_then_else" FOR ".foreach" WHILE ".loop" FORK ".fork" INCLUDE ".include"
     SEND ".send" PUBLIC "public" PRIVATE "private" HARD_DEADLINE "hard_deadline" SELECT_OPTION "select__option"
+    ERROR "error" ERROR_MSG "error_msg" CODE "code" CODE_SRC "code_src" CODE_LINE "code_line"
+    HAS_FAILURE_PLAN "has_failure_plan"
     SLEEPING "jag_sleeping" AWAKING "jag_awaking" SHUTTING_DOWN "jag_shutting_down"
 }
 
