@@ -9,6 +9,9 @@ use crate::logic::{Candidates, Choices, Formula, Solver};
 use crate::mind::{Mind, Slot};
 use crate::term::{Symbol, Term};
 
+/// How many solutions `.findall` and the like may gather.
+const MAX_SOLUTIONS: usize = 20_000_000;
+
 /// One call of an internal action. The action returns whether it succeeded.
 pub struct Call<'a> {
     pub(super) mind: Mind<'a>,
@@ -139,6 +142,9 @@ impl<'a> Call<'a> {
     pub(super) fn collect(&mut self) -> Fallible<Vec<Term>> {
         let (template, mut found) = (&self.arguments[0], Vec::new());
         self.mind.each_solution(self.solver, &Formula::new(&self.arguments[1]), |mind, solver| {
+            if found.len() == MAX_SOLUTIONS {
+                return Err(Fault::limit(format!("a search has more than {MAX_SOLUTIONS} solutions")));
+            }
             let value = mind.instantiate(solver, template, 0)?;
             found.push(solver.bindings.detach(&value)?);
             Ok(true)

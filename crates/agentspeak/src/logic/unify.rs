@@ -148,6 +148,7 @@ impl Bindings {
                 Err(other) => return self.alias(free.slot, other),
                 Ok(value) => value.clone(),
             },
+            _ if term.summary().depth > MAX_TERM_DEPTH => return self.give_up(Fault::too_deep()),
             _ if term.summary().is_constant() => term.clone(),
             // Code and long lists are not copied, or walking down one would copy the rest at each step.
             Term::List(_)

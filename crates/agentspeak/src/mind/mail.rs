@@ -102,7 +102,18 @@ impl Mind<'_> {
         let mut sensed = self.me.senses.is_some() && self.perceive();
         sensed |= self.me.body.is_some() && self.pass_on_signals();
         while let Some(arrival) = self.context.next_event() {
-            self.rouse();
+            let is_last_call = |message: &Message| {
+                message
+                    .content()
+                    .downcast::<Utterance>()
+                    .is_some_and(|said| said.content.functor() == Some(Symbol::SHUTTING_DOWN))
+            };
+            // As in Jason, `jag_awaking` comes before a message, but after the last call.
+            let wakes_late = self.me.library.has_sleep_plans
+                && matches!(&arrival, Arrival::Message(message) if is_last_call(message));
+            if !wakes_late {
+                self.rouse();
+            }
             sensed = true;
             match arrival {
                 Arrival::Message(message) => self.read(message),
@@ -120,6 +131,9 @@ impl Mind<'_> {
                 }
                 // A signal only wakes the agent, to look at its percepts or its body.
                 Arrival::Signal(_) | Arrival::Ended(_) => {}
+            }
+            if wakes_late {
+                self.rouse();
             }
             break;
         }

@@ -61,8 +61,10 @@ fn runaway_recursion_and_cyclic_terms_fail_their_goal() {
         "X = [a|Y]; Y = X; Z = [a|Z1]; Z1 = Z; X = Z; .print(X)",
         "!wrap(x)",
         "?nested(1)",
+        "?boxed(x)",
     ];
     let definitions = "endless(N) :- endless(N + 1) & true. nested(N) :- .count(nested(N + 1), _).
+        boxed(T) :- .findall(T, true, L) & boxed(L).
         +!deeper <- !deeper; .print(never). +!wrap(T) <- !wrap(f(T)).";
     // The limits are set for the stack of the main thread and of the workers; a test's is smaller.
     let test = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {

@@ -135,7 +135,7 @@ fn sub_plans_live_as_long_as_their_goal() {
 fn an_agent_notices_that_it_sleeps_and_wakes() {
     let sleeper = "+jag_sleeping <- .print(z); .print(zz). +jag_awaking <- .print(up). +jag_shutting_down(T) <- .print(T).";
     let run = run_agents(&[("a", sleeper), ("b", "!a. +!a <- .wait(10); .stopMAS(20, 3).")]);
-    assert_eq!(run.of("a"), ["z", "zz", "up", "20", "z", "zz"]);
+    assert_eq!(run.of("a"), ["z", "zz", "20", "up", "z", "zz"]);
     assert_eq!(run.outcome.ending, folkmoot_runtime::Ending::Stopped(3));
 }
 
