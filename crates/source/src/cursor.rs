@@ -3,6 +3,8 @@
 //! A production returns [`Parsed`]. On an error it reports once and returns [`Reported`] up to the nearest
 //! recovery point, which skips to a token that it knows and goes on.
 
+use std::cell::OnceCell;
+
 use logos::Logos;
 
 use crate::{Diagnostic, Diagnostics, FileId, LexError, Span};
@@ -45,6 +47,8 @@ pub struct Cursor<'s, K> {
     depth: usize,
     /// Tokens that follow an unreadable character, at which a further error would only be an echo.
     after_lex_error: Vec<usize>,
+    /// For each opening bracket, the index of the one that closes it. Worked out when first asked for.
+    partners: OnceCell<Vec<usize>>,
     diagnostics: Diagnostics,
 }
 
@@ -72,7 +76,15 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
         }
         let end = tokens.last().map_or(offset, |token| token.span.end as usize);
         tokens.push(Token { kind: K::END, span: Span::new(file, end..end) });
-        Self { source, tokens, position: 0, depth: 0, after_lex_error, diagnostics }
+        Self {
+            source,
+            tokens,
+            position: 0,
+            depth: 0,
+            after_lex_error,
+            partners: OnceCell::new(),
+            diagnostics,
+        }
     }
 
     /// The token `ahead` places past the next one.
@@ -82,6 +94,24 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
 
     pub fn peek(&self) -> K {
         self.look(0).kind
+    }
+
+    /// The token after the bracket that closes the next token. A parser may ask this of one kind of bracket.
+    pub fn after_brackets(&self, open: K, close: K) -> K {
+        let partners = self.partners.get_or_init(|| {
+            let (mut partners, mut unclosed) = (vec![self.tokens.len(); self.tokens.len()], Vec::new());
+            for (at, token) in self.tokens.iter().enumerate() {
+                if token.kind == open {
+                    unclosed.push(at);
+                } else if token.kind == close
+                    && let Some(start) = unclosed.pop()
+                {
+                    partners[start] = at;
+                }
+            }
+            partners
+        });
+        self.look(partners[self.position] + 1 - self.position).kind
     }
 
     pub fn at(&self, kind: K) -> bool {

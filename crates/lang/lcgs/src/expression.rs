@@ -84,7 +84,7 @@ impl<'a> Translator<'a> {
                     operate(&mut self.model.exprs, *operator, left, right)
                 })
             }
-            Form::Conditional(parts) => self.conditional(parts, context),
+            Form::Conditional(cases, rest) => self.conditional(cases, rest, context),
         }
     }
 
@@ -100,19 +100,31 @@ impl<'a> Translator<'a> {
         })
     }
 
-    fn conditional(&mut self, [condition, then, otherwise]: &[Term; 3], context: Context) -> Expr {
-        let before = self.dynamic_reads;
-        let condition = self.term(condition, context);
-        // A branch that constants rule out may name what this player's copy lacks.
-        if self.dynamic_reads == before {
-            return self.term(if condition == Expr::FALSE { otherwise } else { then }, context);
+    fn conditional<'t>(
+        &mut self,
+        cases: &'t [[Term<'t>; 2]],
+        mut rest: &'t Term<'t>,
+        mut context: Context,
+    ) -> Expr {
+        let mut open_cases = Vec::new();
+        for [condition, then] in cases {
+            let before = self.dynamic_reads;
+            let condition = self.term(condition, context);
+            // A branch that constants rule out may name what this player's copy lacks.
+            if self.dynamic_reads > before {
+                let unless = self.model.exprs.not(condition);
+                let reached = self.model.exprs.and(context.reached, condition);
+                open_cases.push((condition, self.term(then, Context { reached, ..context })));
+                context.reached = self.model.exprs.and(context.reached, unless);
+            } else if condition != Expr::FALSE {
+                rest = then;
+                break;
+            }
         }
-        let unless = self.model.exprs.not(condition);
-        let [then, otherwise] = [(then, condition), (otherwise, unless)].map(|(branch, taken)| {
-            let reached = self.model.exprs.and(context.reached, taken);
-            self.term(branch, Context { reached, ..context })
-        });
-        self.model.exprs.if_else(condition, then, otherwise)
+        let rest = self.term(rest, context);
+        open_cases
+            .into_iter()
+            .rfold(rest, |rest, (condition, then)| self.model.exprs.if_else(condition, then, rest))
     }
 
     fn guard_division(&mut self, divisor: Expr, is_constant: bool, span: Span, reached: Expr) {

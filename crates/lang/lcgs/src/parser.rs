@@ -153,15 +153,24 @@ fn end_of_expression(cursor: &mut Cursor, end: Kind) -> Parsed<()> {
 }
 
 fn expression<'s>(cursor: &mut Cursor<'s>) -> Parsed<Term<'s>> {
-    let start = cursor.span();
-    let condition = binary(cursor, 0)?;
-    if !cursor.eat(Kind::Question) {
-        return Ok(condition);
+    let (start, mut cases) = (cursor.span(), Vec::new());
+    let mut rest = binary(cursor, 0)?;
+    // How many of the brackets that are open hold nothing but a further conditional.
+    let mut open = 0;
+    while cursor.eat(Kind::Question) {
+        cases.push([rest, binary(cursor, 0)?]);
+        end_of_expression(cursor, Kind::Colon)?;
+        let is_chained = cursor.at(Kind::Open)
+            && !matches!(cursor.after_brackets(Kind::Open, Kind::Close), Kind::Operator(_));
+        open += usize::from(is_chained && cursor.eat(Kind::Open));
+        rest = binary(cursor, 0)?;
+        if !is_chained {
+            break;
+        }
     }
-    let then = binary(cursor, 0)?;
-    end_of_expression(cursor, Kind::Colon)?;
-    let form = Form::Conditional(Box::new([condition, then, binary(cursor, 0)?]));
-    Ok(Term { form, span: cursor.since(start) })
+    (0..open).try_for_each(|_| end_of_expression(cursor, Kind::Close))?;
+    let span = cursor.since(start);
+    Ok(if cases.is_empty() { rest } else { Term { form: Form::Conditional(cases, Box::new(rest)), span } })
 }
 
 /// Operators that bind tighter than `floor`. All group to the left.

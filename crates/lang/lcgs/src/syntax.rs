@@ -76,7 +76,8 @@ pub enum Form<'s> {
     Max(Vec<Term<'s>>),
     /// Operations applied from left to right. As a list, a long sum nests no deeper than a short one.
     Chain(Box<Term<'s>>, Vec<(Operator, Term<'s>)>),
-    Conditional(Box<[Term<'s>; 3]>),
+    /// `a ? b : (c ? d : e)` as the cases a, b and c, d, and the rest e. Such chains stand in for tables.
+    Conditional(Vec<[Term<'s>; 2]>, Box<Term<'s>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,7 +144,10 @@ impl fmt::Display for Term<'_> {
                 }
                 Ok(())
             }
-            Form::Conditional(parts) => write!(out, "({} ? {} : {})", parts[0], parts[1], parts[2]),
+            Form::Conditional(cases, rest) => {
+                cases.iter().try_for_each(|[condition, then]| write!(out, "({condition} ? {then} : "))?;
+                write!(out, "{rest}{}", ")".repeat(cases.len()))
+            }
         }
     }
 }

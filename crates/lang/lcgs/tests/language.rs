@@ -67,6 +67,8 @@ fn operators_bind_and_compute_as_documented() {
         ("2147483647 + 1 < 0", 1),
         ("max(min(1, 2), 0,)", 1),
         ("!true ? 4 : 10 - 2 - 3", 5),
+        ("0 ? 1 : (0 ? 2 : (3)) + 1", 4),
+        ("0 ? 1 : (0 ? 2 : (1 ? 3 : 4) * 2)", 6),
         ("007 /* a /* nested */ comment */ & 1", 1),
     ];
     for (expression, value) in cases {
@@ -187,6 +189,15 @@ fn deep_nesting_is_refused_and_long_sums_are_not() {
     assert_refused(PENNIES, &[&format!("{}matched", "A X ".repeat(5000))], &["levels deep"]);
     assert!(holds(
         &format!("x : [0..1] init 1; x' = x; label l = 0{} == 20000;", " + x".repeat(20_000)),
+        "l"
+    ));
+}
+
+#[test]
+fn a_table_may_be_a_long_chain_of_conditionals() {
+    let cases: String = (0..5000).map(|at| format!("x == {at} ? {} : (", at * 2)).collect();
+    assert!(holds(
+        &format!("x : [0..9999] init 4321; x' = x; label l = ({cases}0{}) == 8642;", ")".repeat(5000)),
         "l"
     ));
 }
