@@ -137,6 +137,26 @@ fn a_bound_is_part_of_the_verdict() {
 }
 
 #[test]
+fn replay_says_what_it_confirms() {
+    let folder = TempDir::new().unwrap();
+    folkmoot(
+        folder.path(),
+        &["check", STANDOFF, "lives=3", "--steps", "1", "-e", "A G ann.standing", "-g", "e.json"],
+    );
+    let said = folkmoot(folder.path(), &["replay", STANDOFF, "e.json"]).out;
+    assert_eq!(
+        said,
+        "with lives=3\nconfirmed: the evidence that (A G ann.standing) holds, in runs of up to 1 step\n"
+    );
+}
+
+#[test]
+fn wrong_usage_is_json_too() {
+    let (status, answer) = json(here(), &["check", STANDOFF, "--bogus"]);
+    assert_eq!((status, &answer["diagnostics"][0]["code"]), (2, &"usage".into()));
+}
+
+#[test]
 fn a_fault_is_an_error_with_the_path_to_it_on_every_engine() {
     let folder = folder_with("a.lcgs", "x : [0..2] init 0;\nx' = x + 1;\ny : [0..1] init 0; y' = y;");
     for engine in ["explicit", "bdd", "sat"] {

@@ -27,6 +27,7 @@ mod stats;
 use std::process::ExitCode;
 
 use clap::Parser;
+use folkmoot_source::{Diagnostic, Sources};
 
 /// Specify, verify and run multi-agent systems.
 #[derive(Parser)]
@@ -71,8 +72,19 @@ pub enum Status {
     Violated = 10,
 }
 
+/// Ends on wrong usage, or after the help that was asked for.
+fn refuse(error: &clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+        let message = error.to_string();
+        let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        let diagnostic = Diagnostic::error("usage", message).to_json(&Sources::new());
+        console::print(&format!("{}\n", serde_json::json!({"format": 1, "diagnostics": [diagnostic]})));
+    }
+    error.exit()
+}
+
 pub fn main() -> ExitCode {
-    let status = match Command::parse() {
+    let status = match Command::try_parse().unwrap_or_else(|error| refuse(&error)) {
         #[cfg(feature = "check")]
         Command::Check(args) => check::run(args),
         #[cfg(feature = "check")]

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use clap::ValueEnum;
 use folkmoot::check::{MOST_REPLAYED_MOVES, Objection, replay};
 use folkmoot::languages::{Questions, Settings};
-use folkmoot::report::{evidence_file, json};
+use folkmoot::report::{evidence_file, json, text};
 use folkmoot_source::{Diagnostic, Sources};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -45,7 +46,11 @@ impl Question {
         let text = |path: &std::path::PathBuf| sources.load(path).map(|file| sources.text(file).to_owned());
         let mut formula_texts: Vec<_> = questions.formula_files.iter().map(text).collect::<Result<_, _>>()?;
         formula_texts.extend(questions.formula_texts.iter().cloned());
-        Ok(Self { settings: settings.clone(), questions: Questions { formula_texts, ..questions.clone() } })
+        let refines = questions.refines.as_ref().map(|path| path.canonicalize().unwrap_or(path.clone()));
+        Ok(Self {
+            settings: settings.clone(),
+            questions: Questions { formula_texts, refines, ..questions.clone() },
+        })
     }
 }
 
@@ -58,8 +63,10 @@ pub fn run(args: Args) -> Status {
         let mut settings = file.question.settings;
         settings.values.retain(|(name, _)| given.values.iter().all(|(other, _)| other != name));
         settings.values.extend(given.values);
-        if given.labs != Default::default() {
-            settings.labs = given.labs;
+        settings.labs.fair = given.labs.fair || settings.labs.fair && !given.labs.no_fair;
+        settings.labs.sync = given.labs.sync || settings.labs.sync && !given.labs.no_sync;
+        if given.labs.clock != Default::default() {
+            settings.labs.clock = given.labs.clock;
         }
         if given.bspl != Default::default() {
             settings.bspl = given.bspl;
@@ -69,6 +76,9 @@ pub fn run(args: Args) -> Status {
             .iter()
             .flat_map(|subject| subject.model.properties.iter().map(|property| (&subject.model, property)))
             .collect();
+        let shape = shape(&settings, &file.question.questions);
+        session.fields.insert("settings".into(), shape.clone().into());
+        session.say(|| if shape.is_empty() { String::new() } else { format!("with {}\n", shape.join(" ")) });
         let mut status = Status::Done;
         for entry in &file.evidence {
             let found = entry["number"].as_u64().and_then(|number| properties.get(number as usize));
@@ -98,15 +108,37 @@ pub fn run(args: Args) -> Status {
             let claim = if evidence.holds { "holds" } else { "is violated" };
             session.say(|| {
                 format!(
-                    "{word}: the evidence that {} {claim}\n{}",
+                    "{word}: the evidence that {} {claim}{}\n{}",
                     property.name,
-                    reason.as_ref().map(|reason| format!("  {reason}\n")).unwrap_or_default()
+                    text::bound(property),
+                    reason
+                        .iter()
+                        .chain(&property.scope)
+                        .map(|note| format!("  {note}\n"))
+                        .collect::<String>()
                 )
             });
-            session.append("results", || json!({"property": property.name, "verdict": entry["verdict"], "replay": word, "reason": reason}));
+            let verdict = &entry["verdict"];
+            session.append("results", || json!({"property": property.name, "verdict": verdict, "bound": property.bound, "replay": word, "reason": reason}));
         }
         Ok(status)
     })
+}
+
+/// What shapes the model and its properties, as it is typed on the command line.
+fn shape(settings: &Settings, questions: &Questions) -> Vec<String> {
+    let clock = settings.labs.clock.to_possible_value().filter(|_| settings.labs.clock != Default::default());
+    let flags = [
+        ("--fair", settings.labs.fair),
+        ("--sync", settings.labs.sync),
+        ("--excuse-dead-ends", questions.excuse_dead_ends),
+    ];
+    let flags = flags
+        .into_iter()
+        .filter(|flag| flag.1)
+        .map(|flag| flag.0.into())
+        .chain(clock.map(|clock| format!("--clock {}", clock.get_name())));
+    settings.values.iter().map(|(name, value)| format!("{name}={value}")).chain(flags).collect()
 }
 
 fn read(path: &Path, sources: &mut Sources) -> Result<File, Diagnostic> {

@@ -63,7 +63,7 @@ impl fmt::Display for Progress {
         match (self.states, self.depth) {
             (0, Some(depth)) => write!(out, "{depth} steps"),
             (u64::MAX, _) => write!(out, "more than 10^19 states"),
-            (states, Some(depth)) => write!(out, "{states} states, at depth {depth}"),
+            (states, Some(depth)) => write!(out, "{states} states and {depth} steps"),
             (states, None) => write!(out, "{states} states"),
         }
     }

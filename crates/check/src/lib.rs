@@ -138,21 +138,27 @@ pub fn count(
 
 /// A model without an initial state is at fault: every verdict on it would be vacuous.
 pub fn some_initial_state(model: &Model, control: &Control) -> Result<State, Unanswered> {
+    /// How long a plain search goes on before a solver takes over.
+    const MOST_ADVANCES: usize = 4;
     let mut initial = InitialStates::new(model);
-    loop {
-        match (initial.advance(), control.stopped()) {
-            (Next::State(state), _) => return Ok(state.to_vec()),
-            (Next::Searching, None) => {}
-            (Next::Searching, Some(reason)) => {
-                return Err(Unanswered::Unknown(format!("{reason} before an initial state was found")));
-            }
-            (Next::Done, _) => {
-                let diagnostic =
-                    Diagnostic::error("no-initial-state", "no initial state satisfies the assumptions")
-                        .hint("weaken an assumption, or widen an initialiser");
-                return Err(Unanswered::Faulty(Box::new(Failure { diagnostic, trace: None, attempt: None })));
-            }
+    let plain = (0..MOST_ADVANCES).find_map(|_| match initial.advance() {
+        Next::State(state) => Some(Some(state.to_vec())),
+        Next::Searching => None,
+        Next::Done => Some(None),
+    });
+    let poll = |_| control.stopped().map_or(Ok(()), |_| Err(Halt::Stopped));
+    match plain.map_or_else(|| folkmoot_sat::initial_state(&narrow(model), &poll), Ok) {
+        Ok(Some(state)) => Ok(state),
+        Ok(None) => {
+            let diagnostic =
+                Diagnostic::error("no-initial-state", "no initial state satisfies the assumptions")
+                    .hint("weaken an assumption, or widen an initialiser");
+            Err(Unanswered::Faulty(Box::new(Failure { diagnostic, trace: None, attempt: None })))
         }
+        Err(_) => Err(Unanswered::Unknown(format!(
+            "{} before an initial state was found",
+            control.stopped().unwrap_or_default()
+        ))),
     }
 }
 
@@ -185,9 +191,9 @@ impl Steward<'_> {
                     let reason = reason.unwrap_or_else(|| "no engine could decide it".into());
                     let progress =
                         Some(self.control.progress()).filter(|progress| *progress != Progress::default());
-                    return Err(Unanswered::Unknown(
-                        progress.map_or(reason.clone(), |progress| format!("{reason} after {progress}")),
-                    ));
+                    return Err(Unanswered::Unknown(progress.map_or(reason.clone(), |progress| {
+                        format!("{reason}; the search had covered {progress}")
+                    })));
                 }
             }
         }

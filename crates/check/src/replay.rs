@@ -142,7 +142,11 @@ impl Game<'_> {
             )
         };
         let values: Vec<_> = self.evidence.variables.iter().take(24).map(value).collect();
-        Objection::Flaw(format!("{what} where {}", values.join(", ")))
+        Objection::Flaw(if values.is_empty() {
+            what.into()
+        } else {
+            format!("{what} where {}", values.join(", "))
+        })
     }
 
     fn show(&mut self, formula: Formula, state: &[i32]) -> Result<(), Objection> {
@@ -236,6 +240,15 @@ impl Game<'_> {
                 choices: vec![0; Move::default().command(self.interpreter.model).choices.len()],
                 ..Move::default()
             };
+            let choices = by.command(self.interpreter.model).choices.iter().enumerate();
+            let opposed = choices
+                .filter(|&(index, _)| !purpose.is_provers(self.interpreter.model, 0, Slot::Choice(index)));
+            let replies = opposed.map(|(index, choice)| {
+                self.interpreter.legal_values(choice, state, &by.choices[..index]).len()
+            });
+            if replies.fold(1, usize::saturating_mul) > self.moves_left {
+                return Err(Objection::TooLarge);
+            }
             self.join(purpose, state, &self.slots(purpose, &by), plan, &mut by, &mut successors)?;
         } else {
             let moves = self

@@ -23,6 +23,12 @@ pub fn verdict_word(verdict: &Verdict) -> &'static str {
     }
 }
 
+/// What to add to a verdict that speaks only of so many steps.
+pub fn bound(property: &Property) -> String {
+    let plural = if property.bound == Some(1) { "" } else { "s" };
+    property.bound.map(|bound| format!(", in runs of up to {bound} step{plural}")).unwrap_or_default()
+}
+
 /// What qualifies a verdict: why it is unknown, what it covers, and what the language has to add.
 pub fn notes(model: &Model, narrator: &dyn Narrator, property: &Property, outcome: &Outcome) -> Vec<String> {
     if let Verdict::Unknown(reason) = &outcome.verdict {
@@ -37,6 +43,13 @@ pub fn notes(model: &Model, narrator: &dyn Narrator, property: &Property, outcom
             evidence.play.as_ref().or(evidence.trace.as_ref()),
         )),
         None => notes.push("time or memory ran out while the evidence was worked out".into()),
+    }
+    let mut paths = outcome.evidence.iter().flat_map(|evidence| evidence.trace.iter().chain(&evidence.play));
+    if paths.any(|path| path.loops_to.is_some_and(|start| path.state(start) != path.last())) {
+        notes.push(
+            "variables that the property does not depend on differ from one round of the loop to the next"
+                .into(),
+        );
     }
     notes
 }
@@ -54,7 +67,7 @@ pub fn outcome(
     if property.name != property.text {
         write!(out, " = {}", property.text).ok();
     }
-    out.extend(property.bound.map(|bound| format!(", in runs of up to {bound} steps")));
+    out += &bound(property);
     out += &outcome.engine.map_or("\n".into(), |engine| format!("  [{engine}, {seconds:.3} s]\n"));
     out.extend(notes(model, narrator, property, outcome).iter().map(|note| format!("  {note}\n")));
     let Some(evidence) = &outcome.evidence else { return out };
@@ -65,9 +78,6 @@ pub fn outcome(
     if let Some(trace) = evidence.play.as_ref().or(evidence.trace.as_ref().filter(is_telling)) {
         let story = if evidence.holds { Story::Witness(property) } else { Story::Counterexample(property) };
         out += &narrator.tell(model, sources, trace, story);
-        if trace.loops_to.is_some_and(|start| trace.state(start) != trace.last()) {
-            out += "  (variables that the property does not depend on differ from one round to the next)\n";
-        }
     }
     for &purpose in
         evidence.beyond_trace.iter().filter(|_| evidence.trace.is_some() && evidence.play.is_none())

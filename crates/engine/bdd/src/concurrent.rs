@@ -44,8 +44,7 @@ impl<'a> Concurrent<'a> {
             &diagrams.any(open().map(|property| self.encoding.needs_moves(property))),
             horizon,
         )?;
-        let mut solver = Solver::new(self.encoding, self);
-        open().try_for_each(|property| solver.decide(property))
+        Solver::new(self.encoding, self).decide_all(open().collect())
     }
 
     /// The states that have a legal joint move for which a condition on state and move holds.

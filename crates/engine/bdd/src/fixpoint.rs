@@ -42,19 +42,39 @@ impl<'a, 'b> Solver<'a, 'b> {
         Self { encoding, arena, rounds: HashMap::default() }
     }
 
-    /// Tells the referee the property's verdict, unless it has one by then.
-    pub fn decide(&mut self, property: usize) -> Result<(), Halt> {
+    /// Decides the properties. They take turns of more and more rounds, the shortest formula first, so that a
+    /// hard one keeps no easy one waiting.
+    pub fn decide_all(&mut self, mut properties: Vec<usize>) -> Result<(), Halt> {
+        let Encoding { model, diagrams, .. } = self.encoding;
+        properties.sort_by_key(|&property| model.claims_of([model.properties[property].formula]).len());
+        for turn in 0.. {
+            properties.retain(|&property| diagrams.referee.is_open(property));
+            if properties.is_empty() {
+                break;
+            }
+            properties.iter().try_for_each(|&property| self.decide(property, 1 << turn.min(30)))?;
+        }
+        Ok(())
+    }
+
+    /// Tells the referee the property's verdict, unless its outermost fixpoint needs more rounds than these.
+    fn decide(&mut self, property: usize, most_rounds: u32) -> Result<(), Halt> {
         let Encoding { model, diagrams, initial, .. } = self.encoding;
         let formula = model.properties[property].formula;
         let truth = if model.temporal_claim(formula.claim).is_some_and(|temporal| temporal.steps().is_none())
         {
             // A least fixpoint only grows, so it can stop once the initial states are settled.
-            let is_enough = |set: &Bdd| match formula.negated {
-                _ if !diagrams.referee.is_open(property) => true,
+            let is_settled = |set: &Bdd| match formula.negated {
                 true => !diagrams.is_empty(&diagrams.and(initial, set)),
                 false => diagrams.is_empty(&diagrams.without(initial, set)),
             };
-            let set = self.iterate(formula.claim, &is_enough)?;
+            let mut rounds = 0..most_rounds;
+            let set = self.iterate(formula.claim, &mut |set| {
+                rounds.next().is_none() || !diagrams.referee.is_open(property) || is_settled(set)
+            })?;
+            if !is_settled(&set) && !self.rounds[&formula.claim].is_final {
+                return diagrams.checkpoint();
+            }
             if formula.negated { diagrams.not(&set) } else { set }
         } else {
             self.truth(formula)?
@@ -74,13 +94,13 @@ impl<'a, 'b> Solver<'a, 'b> {
             Claim::All(parts) => parts
                 .iter()
                 .try_fold(diagrams.constant(true), |all, &part| Ok(diagrams.and(&all, &self.truth(part)?)))?,
-            Claim::Temporal(_) => self.iterate(formula.claim, &|_| false)?,
+            Claim::Temporal(_) => self.iterate(formula.claim, &mut |_| false)?,
         };
         Ok(if formula.negated { diagrams.not(&set) } else { set })
     }
 
     /// Takes the claim's fixpoint further, until it is reached or `is_enough`.
-    fn iterate(&mut self, claim: usize, is_enough: &dyn Fn(&Bdd) -> bool) -> Result<Bdd, Halt> {
+    fn iterate(&mut self, claim: usize, is_enough: &mut dyn FnMut(&Bdd) -> bool) -> Result<Bdd, Halt> {
         let Encoding { model, diagrams, .. } = self.encoding;
         let temporal = model.temporal_claim(claim).expect("only temporal claims are iterated");
         let count = temporal.steps();

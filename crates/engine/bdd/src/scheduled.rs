@@ -157,8 +157,7 @@ impl<'a> Scheduled<'a> {
         if !others.is_empty() {
             self.dead_ends = self.without_moves(&self.care(None));
         }
-        let mut solver = Solver::new(encoding, &self);
-        others.into_iter().try_for_each(|property| solver.decide(property))
+        Solver::new(encoding, &self).decide_all(others)
     }
 
     /// Each group goes on from what the ones before it have just reached, which takes far fewer rounds than

@@ -4,7 +4,7 @@
 //! way, does it spend the effort to show that no fault can be met.
 
 use folkmoot_circuit::Gates;
-use folkmoot_model::{Halt, Route};
+use folkmoot_model::{Halt, Referee, Route};
 
 use crate::quest::Quest;
 use crate::solver::{Budget, Literal};
@@ -15,12 +15,12 @@ pub struct Bounded<'a> {
     /// Each commits its solver to the steps that it has passed, which lets the solver simplify them.
     path: Unrolling<'a>,
     faults: Unrolling<'a>,
-    budget: &'a Budget<'a>,
+    referee: &'a dyn Referee,
 }
 
 impl<'a> Bounded<'a> {
-    pub fn new(quest: &'a Quest<'a>, budget: &'a Budget<'a>) -> Self {
-        Self { path: Unrolling::anchored(quest, budget), faults: Unrolling::anchored(quest, budget), budget }
+    pub fn new(quest: &'a Quest<'a>, budget: &'a Budget<'a>, referee: &'a dyn Referee) -> Self {
+        Self { path: Unrolling::anchored(quest, budget), faults: Unrolling::anchored(quest, budget), referee }
     }
 
     /// That the last frame repeats an earlier one.
@@ -47,7 +47,7 @@ impl<'a> Bounded<'a> {
                 let last = (takes_step && solver.value(path.steps[depth].faulty_move))
                     .then(|| path.chosen(depth))
                     .flatten();
-                self.budget.referee.met(Route { last, ..path.route(depth) });
+                self.referee.met(Route { last, ..path.route(depth) });
                 return Err(Halt::Stopped);
             }
             if !takes_step {
@@ -85,7 +85,7 @@ impl Method for Bounded<'_> {
             return Ok(Advance::Path(self.path.path(depth), self.path.route(depth).moves));
         }
         let depth = self.path.steps.len();
-        self.budget.referee.progress(0, Some(depth as u32));
+        self.referee.progress(0, Some(depth as u32));
         if quest.steps == Some(depth as u32) {
             // Whether the last state is a dead end is a question about the step from it.
             let looks_beyond =

@@ -16,7 +16,7 @@ use bounded::Bounded;
 use ic3::Ic3;
 use induction::Induction;
 use quest::Quest;
-use solver::Budget;
+use solver::{Budget, Solver};
 
 /// Which proofs to attempt besides bounded model checking.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,14 +46,29 @@ pub fn suits(model: &Model, property: usize) -> bool {
     Quest::of(model, property).is_some()
 }
 
+/// Some initial state, if there is one. Constraints that defeat a plain search are no trouble here.
+pub fn initial_state(model: &Model, poll: &dyn Fn(usize) -> Result<(), Halt>) -> Result<Option<State>, Halt> {
+    let budget = Budget::new(poll);
+    let solver = Solver::new(&budget, false);
+    let (words, initial) = unrolling::first_state(model, &solver, true);
+    Ok(solver
+        .is_satisfiable(&[initial])?
+        .then(|| words.iter().map(|word| solver.number(word.low, &word.bits)).collect()))
+}
+
 /// Decides the open properties that it [`suits`]. The method that has worked least goes next.
 pub fn check(model: &Model, proofs: Proofs, referee: &dyn Referee) -> Result<(), Halt> {
-    let budget = Budget::new(referee);
+    // Work stops when the property that it is for has been decided.
+    let current = std::cell::Cell::new(0);
+    let poll = |bytes| {
+        referee.poll(bytes).and(if referee.is_open(current.get()) { Ok(()) } else { Err(Halt::Stopped) })
+    };
+    let budget = Budget::new(&poll);
     let quests: Vec<_> =
         (0..model.properties.len()).filter_map(|property| Quest::of(model, property)).collect();
     let mut methods: Vec<(u64, &Quest, Box<dyn Method>)> = Vec::new();
     for quest in &quests {
-        methods.push((0, quest, Box::new(Bounded::new(quest, &budget))));
+        methods.push((0, quest, Box::new(Bounded::new(quest, &budget, referee))));
         if quest.is_reachability() && proofs != Proofs::Ic3 {
             methods.push((0, quest, Box::new(Induction::new(quest, &budget))));
         }
@@ -65,7 +80,8 @@ pub fn check(model: &Model, proofs: Proofs, referee: &dyn Referee) -> Result<(),
         methods.retain(|(_, quest, _)| referee.is_open(quest.property));
         let Some(next) = (0..methods.len()).min_by_key(|&at| methods[at].0) else { break };
         let (effort, quest, method) = &mut methods[next];
-        let before = budget.work_on(quest.property);
+        let before = budget.effort();
+        current.set(quest.property);
         match method.advance() {
             Ok(Advance::Undecided) => *effort += budget.effort() - before + 1,
             Ok(Advance::Exhausted) => _ = methods.remove(next),

@@ -6,7 +6,7 @@ use std::cell::{Cell, RefCell};
 use cadical_sys::{CaDiCal, Status, Terminator};
 use foldhash::HashMap;
 use folkmoot_circuit::Gates;
-use folkmoot_model::{Halt, Referee};
+use folkmoot_model::Halt;
 
 /// A variable's number, negated for its negation.
 pub type Literal = i32;
@@ -17,39 +17,25 @@ pub const FALSE: Literal = -1;
 const BYTES_PER_GATE: usize = 500;
 const BYTES_PER_LEARNED_CLAUSE: usize = 250;
 
-/// What all solvers of one run share: the referee, and a count of their work and memory.
+/// What all solvers of one run share: a count of their work and memory, and whom to ask for leave to go on.
 pub struct Budget<'a> {
-    pub referee: &'a dyn Referee,
-    property: Cell<usize>,
+    ask: &'a dyn Fn(usize) -> Result<(), Halt>,
     effort: Cell<u64>,
     bytes: Cell<usize>,
     halt: RefCell<Option<Halt>>,
 }
 
 impl<'a> Budget<'a> {
-    pub fn new(referee: &'a dyn Referee) -> Self {
-        Self {
-            referee,
-            property: Cell::new(0),
-            effort: Cell::new(0),
-            bytes: Cell::new(0),
-            halt: RefCell::new(None),
-        }
-    }
-
-    /// Work stops when this property is decided. Gives the effort so far.
-    pub fn work_on(&self, property: usize) -> u64 {
-        self.property.set(property);
-        self.effort()
+    pub fn new(ask: &'a dyn Fn(usize) -> Result<(), Halt>) -> Self {
+        Self { ask, effort: Cell::new(0), bytes: Cell::new(0), halt: RefCell::new(None) }
     }
 
     pub fn effort(&self) -> u64 {
         self.effort.get()
     }
 
-    pub fn poll(&self) -> Result<(), Halt> {
-        self.referee.poll(self.bytes.get())?;
-        if self.referee.is_open(self.property.get()) { Ok(()) } else { Err(Halt::Stopped) }
+    fn poll(&self) -> Result<(), Halt> {
+        (self.ask)(self.bytes.get())
     }
 }
 
@@ -152,6 +138,11 @@ impl<'a> Solver<'a> {
     pub fn value(&self, literal: Literal) -> bool {
         let is_known = self.table.borrow().gates[literal.unsigned_abs() as usize].1;
         (is_known && self.cadical.borrow_mut().val(literal.abs()) > 0) == (literal > 0)
+    }
+
+    /// After a satisfiable query: `low` plus the number that the bits say.
+    pub fn number(&self, low: i64, bits: &[Literal]) -> i32 {
+        (low + bits.iter().rev().fold(0, |number, &bit| number << 1 | i64::from(self.value(bit)))) as i32
     }
 
     /// After an unsatisfiable query: whether this assumption was needed.

@@ -4,7 +4,7 @@
 //! a literal that says that it is a legal move, so a query picks what it needs through its assumptions.
 
 use folkmoot_circuit::{Circuit, Gates, Input, Word};
-use folkmoot_model::{Gravity, Halt, Initial, Interpreter, Move, Route, State};
+use folkmoot_model::{Gravity, Halt, Initial, Interpreter, Model, Move, Route, State, Variable};
 
 use crate::quest::Quest;
 use crate::solver::{Budget, FALSE, Literal, Solver, TRUE};
@@ -38,6 +38,27 @@ impl Step {
     }
 }
 
+/// A state within the variables' ranges, and that it is an initial one. If it `is_anchored` there, what is the
+/// same in all initial states is constant.
+pub fn first_state(model: &Model, solver: &Solver, is_anchored: bool) -> (Vec<Word<Literal>>, Literal) {
+    let word = |variable: &Variable| match &variable.initial {
+        Initial::AnyOf(values) if is_anchored && values.len() == 1 && values[0].value().is_some() => {
+            Word::constant(values[0].low).within(solver, variable.range)
+        }
+        _ => {
+            let word = Word {
+                low: variable.range.low.into(),
+                bits: (0..variable.range.bits()).map(|_| solver.input()).collect(),
+            };
+            solver.clause(&[-Word::constant(variable.range.high).less(solver, &word)]);
+            word
+        }
+    };
+    let words: Vec<_> = model.variables.iter().map(word).collect();
+    let initial = solver.all(Circuit::new(solver, model, words.clone()).initial());
+    (words, initial)
+}
+
 pub struct Unrolling<'a> {
     pub quest: &'a Quest<'a>,
     pub solver: Solver<'a>,
@@ -50,7 +71,7 @@ pub struct Unrolling<'a> {
 }
 
 impl<'a> Unrolling<'a> {
-    /// From the initial states. What is the same in all of them folds into the circuit.
+    /// From the initial states.
     pub fn anchored(quest: &'a Quest<'a>, budget: &'a Budget<'a>) -> Self {
         let this = Self::new(quest, Solver::new(budget, false), true);
         this.solver.clause(&[this.initial]);
@@ -63,21 +84,7 @@ impl<'a> Unrolling<'a> {
     }
 
     fn new(quest: &'a Quest<'a>, solver: Solver<'a>, is_anchored: bool) -> Self {
-        let word = |variable: &folkmoot_model::Variable| match &variable.initial {
-            Initial::AnyOf(values) if is_anchored && values.len() == 1 && values[0].value().is_some() => {
-                Word::constant(values[0].low).within(&solver, variable.range)
-            }
-            _ => {
-                let word = Word {
-                    low: variable.range.low.into(),
-                    bits: (0..variable.range.bits()).map(|_| solver.input()).collect(),
-                };
-                solver.clause(&[-Word::constant(variable.range.high).less(&solver, &word)]);
-                word
-            }
-        };
-        let words: Vec<_> = quest.model.variables.iter().map(word).collect();
-        let initial = solver.all(Circuit::new(&solver, quest.model, words.clone()).initial());
+        let (words, initial) = first_state(quest.model, &solver, is_anchored);
         let mut this = Self { quest, solver, initial, frames: Vec::new(), steps: Vec::new(), is_anchored };
         this.add_frame(words, TRUE);
         this
@@ -174,11 +181,6 @@ impl<'a> Unrolling<'a> {
         self.solver.or(&self.end_at(depth), &self.fault_at(depth))
     }
 
-    fn number(&self, low: i64, bits: &[Literal]) -> i32 {
-        (low + bits.iter().rev().fold(0, |number, &bit| number << 1 | i64::from(self.solver.value(bit))))
-            as i32
-    }
-
     /// The move that the solver has chosen for a step.
     pub fn chosen(&self, depth: usize) -> Option<Move> {
         let (model, step) = (self.quest.model, &self.steps[depth]);
@@ -186,13 +188,14 @@ impl<'a> Unrolling<'a> {
         let ranges = by.command(model).choices.iter().map(|choice| choice.range(&model.exprs));
         let choices = ranges
             .zip(&step.choices)
-            .map(|(range, bits)| self.number(range.low.into(), &bits[..range.bits() as usize]));
+            .map(|(range, bits)| self.solver.number(range.low.into(), &bits[..range.bits() as usize]));
         Some(Move { choices: choices.collect(), ..by.clone() })
     }
 
     /// The first so many steps that the solver has chosen.
     pub fn route(&self, depth: usize) -> Route {
-        let initial = self.frames[0].words.iter().map(|word| self.number(word.low, &word.bits)).collect();
+        let initial =
+            self.frames[0].words.iter().map(|word| self.solver.number(word.low, &word.bits)).collect();
         Route { initial, moves: (0..depth).map_while(|depth| self.chosen(depth)).collect(), last: None }
     }
 

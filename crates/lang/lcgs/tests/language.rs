@@ -219,6 +219,7 @@ fn a_json_game_may_leave_players_out_of_a_transition() {
         "moves": [[1, 1], [1, 1], [2, 2]], "transitions": [0, [[1]], [0, [1, 0]]]}"#;
     assert!(holds(game, "(<<p0>> X prop2) && (<<p1>> X prop2) && !prop1 && !<<p0>> X state == 1"));
     assert_refused(&game.replace("[1, 0]", "[1, 3]"), &[], &["transitions[2][1][1] is 3", "game:2:"]);
+    assert_refused(&game.replace("initial_state", "intialState"), &[], &["did you mean \"initial_state\"?"]);
     assert_refused(&game.replace("[2, 2]", "[2, 0]"), &[], &["moves[2][1] must be between 1"]);
     assert_refused(&game.replace("[1, 0]", "[1]"), &[], &["has 1 entries, but the player has 2 moves"]);
 }

@@ -12,8 +12,8 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 use folkmoot_model::{
-    Claim, Evidence, Findings, Formula, Halt, InitialStates, Interpreter, Model, Move, Plan, Purpose, Rule,
-    Slot, State, Step, Trace, VarId,
+    Claim, Evidence, Findings, Formula, Halt, InitialStates, Interpreter, Model, Move, Next, Plan, Purpose,
+    Rule, Slot, State, Step, Trace, VarId,
 };
 use judge::Judge;
 use plans::Plans;
@@ -63,11 +63,9 @@ pub fn explain(
         return Ok(evidence);
     }
     let mut initial = InitialStates::new(model);
-    let only =
-        refuted_in.map(<[i32]>::to_vec).or_else(|| initial.next().filter(|_| initial.next().is_none()));
-    let mut others = InitialStates::new(model)
-        .take(if only.is_none() && has_choices(model, shown) { usize::MAX } else { 0 })
-        .peekable();
+    let is_single = initial.upper_bound() == 1u8.into();
+    let only = refuted_in.map(<[i32]>::to_vec).or_else(|| is_single.then(|| initial.next()).flatten());
+    let others = (only.is_none() && has_choices(model, shown)).then_some(initial);
     if let Some(initial) = only {
         let mut trace = Trace { initial, ..Trace::default() };
         explainer.walk(shown, &mut trace, &mut evidence)?;
@@ -78,7 +76,7 @@ pub fn explain(
         }
         evidence.trace = (!holds || !trace.steps.is_empty()).then_some(trace);
     }
-    if explainer.positions.is_empty() && others.peek().is_none() {
+    if explainer.positions.is_empty() && others.is_none() {
         return Ok(evidence);
     }
     let most_rules = match extent {
@@ -90,7 +88,7 @@ pub fn explain(
         Extent::Whole => usize::MAX,
     };
     let mut rules = Vec::new();
-    let is_complete = match explainer.rules(shown, &mut others, variables, most_rules, &mut rules) {
+    let is_complete = match explainer.rules(shown, others, variables, most_rules, &mut rules) {
         Err(_) if extent != Extent::Whole => false,
         outcome => outcome?,
     };
@@ -223,7 +221,7 @@ impl Explainer<'_> {
     fn rules(
         &mut self,
         formula: Formula,
-        initial: &mut impl Iterator<Item = State>,
+        mut initial: Option<InitialStates>,
         variables: &[VarId],
         most: usize,
         rules: &mut Vec<Rule>,
@@ -231,9 +229,13 @@ impl Explainer<'_> {
         let model = self.judge.model;
         loop {
             let Some((purpose, state)) = self.positions.pop_front() else {
-                let Some(state) = initial.next() else { return Ok(true) };
+                match initial.as_mut().map_or(Next::Done, InitialStates::advance) {
+                    Next::State(state) => self.postpone_all(&[formula], &state.to_vec()),
+                    Next::Searching if most < usize::MAX => return Ok(false),
+                    Next::Searching => (self.judge.poll)(0)?,
+                    Next::Done => return Ok(true),
+                }
                 self.judge.spend(0)?;
-                self.postpone_all(&[formula], &state);
                 continue;
             };
             self.judge.spend(3 * (size_of_val(&state[..]) + size_of::<Rule>()))?;

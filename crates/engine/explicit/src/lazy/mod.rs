@@ -25,17 +25,27 @@ pub fn suits(model: &Model) -> bool {
     })
 }
 
-/// Decides the open properties of a model that [`suits`].
+/// Decides the open properties of a model that [`suits`]. They take turns of growing length, so that a hard one
+/// keeps no easy one waiting. What a turn has settled or expanded serves the next.
 pub fn check(model: &Model, referee: &dyn Referee) -> Result<(), Halt> {
     let mut searches = Searches::new(model, referee);
-    for property in 0..model.properties.len() {
-        searches.property = property;
-        match searches.decide(property) {
-            Err(Halt::Stopped) if !referee.is_open(property) => {}
-            outcome => outcome?,
+    let mut polls_per_turn = 4usize;
+    loop {
+        let open: Vec<_> =
+            (0..model.properties.len()).filter(|&property| referee.is_open(property)).collect();
+        if open.is_empty() {
+            return Ok(());
         }
+        for &property in &open {
+            (searches.property, searches.polls_left) =
+                (property, if open.len() > 1 { polls_per_turn } else { usize::MAX });
+            match searches.decide(property) {
+                Err(Halt::Stopped) if !referee.is_open(property) || searches.polls_left == 0 => {}
+                outcome => outcome?,
+            }
+        }
+        polls_per_turn = polls_per_turn.saturating_mul(4);
     }
-    Ok(())
 }
 
 /// Counts the reachable states of a model that [`suits`], by looking for a goal that is nowhere.
@@ -69,6 +79,8 @@ struct Searches<'a> {
     property: usize,
     states: u64,
     work_since_poll: usize,
+    /// In the present turn.
+    polls_left: usize,
 }
 
 impl<'a> Searches<'a> {
@@ -86,6 +98,7 @@ impl<'a> Searches<'a> {
             property: 0,
             states: 0,
             work_since_poll: 0,
+            polls_left: usize::MAX,
         }
     }
 
@@ -146,7 +159,8 @@ impl<'a> Searches<'a> {
         self.work_since_poll = 0;
         self.referee.progress(self.states, None);
         self.referee.poll(self.bytes.iter().sum())?;
-        if self.referee.is_open(self.property) { Ok(()) } else { Err(Halt::Stopped) }
+        self.polls_left -= 1;
+        if self.polls_left > 0 && self.referee.is_open(self.property) { Ok(()) } else { Err(Halt::Stopped) }
     }
 }
 

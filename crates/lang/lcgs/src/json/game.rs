@@ -1,9 +1,11 @@
 //! A game given as tables, lowered to one variable whose update looks its successor up.
 
+use std::collections::BTreeMap;
+
 use folkmoot_model::{Binary, Choice, Expr, Exprs, Initial, Interval, Model, Role, Update, Variable};
-use folkmoot_source::{Diagnostics, FileId, Span};
+use folkmoot_source::{Diagnostics, FileId, Span, closest};
 use serde::Deserialize;
-use serde::de::{SeqAccess, Visitor};
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
 
 use super::Located;
 use crate::resolve::{Label, Symbol, Symbols};
@@ -20,6 +22,9 @@ struct Tables {
     player_count: usize,
     #[serde(default)]
     initial_state: usize,
+    /// Ignored, unless one is a slip for the optional field.
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
     labeling: Vec<Vec<usize>>,
     moves: Vec<Vec<usize>>,
     transitions: Vec<Outcome>,
@@ -34,6 +39,15 @@ enum Outcome {
 pub fn read_game(file: FileId, source: &str, diagnostics: &mut Diagnostics) -> Option<Game> {
     let json = Located::whole(file, source);
     let tables: Tables = json.read().map_err(|error| diagnostics.push(error)).ok()?;
+    let squeezed = |name: &str| name.replace(['_', '-', ' '], "");
+    let is_slip = |name: &&String| {
+        closest(&squeezed(name), ["initialstate", "initial", "init", "start", "startstate"]).is_some()
+    };
+    if let Some(name) = tables.others.keys().find(is_slip) {
+        let error = json.field(name).unwrap_or(json).error(format!("\"{name}\" is not a field of a game"));
+        diagnostics.push(error.hint("did you mean \"initial_state\"?"));
+        return None;
+    }
     let mut problems = Problems::new();
     tables.check(&mut problems);
     for (field, indices, message) in problems.iter().take(MOST_PROBLEMS) {
