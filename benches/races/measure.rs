@@ -30,6 +30,7 @@ pub fn measure(folder: &Path, command: &[&str], limit: f64) -> Option<Measuremen
             .args(command)
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
+        #[expect(clippy::zombie_processes, reason = "`wait4` reaps it")]
         let mut child = timeout.spawn().expect("`timeout` is installed");
         let mut output = String::new();
         child.stdout.take()?.read_to_string(&mut output).ok()?;

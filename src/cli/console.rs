@@ -1,10 +1,9 @@
-//! What all commands share of the outside world: the two streams, output files and Ctrl-C.
+//! What all commands share of the outside world: the two streams and Ctrl-C.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::path::Path;
 use std::time::Duration;
 
-use folkmoot_source::{Diagnostic, Diagnostics, Sources};
+use folkmoot_source::{Diagnostics, Sources};
 
 use super::Status;
 
@@ -27,33 +26,6 @@ pub fn remark(text: &str) {
 pub fn show_diagnostics(diagnostics: &Diagnostics, sources: &Sources) {
     let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     remark(&diagnostics.render(sources, colour));
-}
-
-/// Writes a file whole or not at all.
-pub fn write_file(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Diagnostic> {
-    let buffered = |file: &std::fs::File| {
-        let mut writer = io::BufWriter::new(file);
-        write(&mut writer).and_then(|()| writer.flush())
-    };
-    // A link is written through, and a device or a pipe cannot be replaced.
-    let target = path.canonicalize().unwrap_or_else(|_| path.into());
-    let written = if path.exists() && !path.is_file() {
-        std::fs::File::create(path).and_then(|file| buffered(&file))
-    } else {
-        let create = |path: &Path| std::fs::File::create_new(path);
-        tempfile::Builder::new().make_in(target.parent().unwrap_or(Path::new(".")), create).and_then(
-            |draft| {
-                buffered(draft.as_file())?;
-                draft.persist(&target).map(drop).map_err(|failure| failure.error)
-            },
-        )
-    };
-    written.map_err(|error| {
-        Diagnostic::error("unwritable-file", format!("cannot write {}: {error}", path.display()))
-    })
 }
 
 /// Calls `stop` at the first Ctrl-C. The second ends the process.

@@ -89,5 +89,5 @@ fn number(name: &str, value: &str) -> i32 {
 }
 
 pub fn wrong_usage(message: &str) -> ! {
-    super::refuse(&super::Command::command().error(ErrorKind::InvalidValue, message))
+    crate::cli::refuse(&crate::cli::Command::command().error(ErrorKind::InvalidValue, message))
 }

@@ -1,0 +1,48 @@
+//! The commands that work on a model, and what they share.
+
+mod check;
+mod files;
+mod generate;
+mod graph;
+mod index;
+mod limits;
+mod operands;
+mod replay;
+mod session;
+mod simulate;
+mod stats;
+
+use super::{Status, console};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Decide properties of a model, and show why
+    Check(Box<check::Args>),
+    /// Count a model's reachable states, and find every faulty step
+    Stats(stats::Args),
+    /// List a model's players and labels, with the numbers that JSON formulas use
+    Index(operands::Operands),
+    /// Draw the states of a small model, or a protocol
+    Graph(graph::Args),
+    /// Make random runs of a model
+    Simulate(simulate::Args),
+    /// Re-check evidence that `check` has saved
+    Replay(replay::Args),
+    /// Write a program from a model
+    #[command(subcommand)]
+    Gen(generate::Target),
+}
+
+impl Command {
+    pub fn run(self) -> Status {
+        match self {
+            Self::Check(args) => check::run(*args),
+            Self::Stats(args) => stats::run(args),
+            Self::Index(operands) => index::run(operands),
+            Self::Graph(args) => graph::run(args),
+            Self::Simulate(args) => simulate::run(args),
+            Self::Replay(args) => replay::run(args),
+            Self::Gen(target) => generate::run(target),
+        }
+    }
+}
