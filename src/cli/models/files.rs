@@ -31,4 +31,3 @@ pub fn write_file(
         Diagnostic::error("unwritable-file", format!("cannot write {}: {error}", path.display()))
     })
 }
-

@@ -10,8 +10,8 @@ use folkmoot_emit::sarl::{self, File, Standing};
 use folkmoot_source::Diagnostic;
 
 use crate::cli::Status;
-use crate::cli::limits::{Limits, Supervisor};
-use crate::cli::session::{Session, Voice};
+use crate::cli::models::limits::{Limits, Supervisor};
+use crate::cli::models::session::{Session, Voice};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  folkmoot gen sarl purchase.bspl -o purchase")]
