@@ -3,6 +3,7 @@
 //! The side that leads picks one of a state's edges. An edge ends in a state, or in a reply: a set of states
 //! from which the other side picks.
 
+use fixedbitset::FixedBitSet;
 use folkmoot_model::Halt;
 
 use super::batch::Batch;
@@ -10,6 +11,9 @@ use crate::program::ALONE;
 
 /// Marks the number of a reply.
 pub const REPLY: u32 = 1 << 31;
+
+/// The rank of a state that is not attracted.
+pub const NEVER: u32 = u32::MAX;
 
 /// Lists of numbers, end to end.
 #[derive(Clone)]
@@ -94,6 +98,41 @@ impl Graph {
                 self.owners.push(self.edges.len() as u32);
                 self.replies.items.extend(moves.iter().map(|&(_, target)| target));
                 self.replies.close();
+            }
+        }
+    }
+
+    /// The states that reach `goal` through `hold`, by one edge each or by all, with ranks that fall along the
+    /// way but may not be least. It goes through the states from last to first until nothing changes, which
+    /// needs no reversed edges. `None` if that takes long. There must be no replies.
+    pub fn attract_in_passes(
+        &self,
+        goal: &FixedBitSet,
+        hold: &FixedBitSet,
+        one_will_do: bool,
+    ) -> Option<(FixedBitSet, Vec<u32>)> {
+        const VISITS_PER_STATE: usize = 4;
+        let (mut truth, mut budget) = (goal.clone(), VISITS_PER_STATE * goal.len());
+        let mut ranks: Vec<_> = (0..goal.len()).map(|state| if goal[state] { 0 } else { NEVER }).collect();
+        loop {
+            let (mut pending, mut has_changed) = (hold.clone(), false);
+            pending.difference_with(&truth);
+            pending.remove_range(self.edges.len()..);
+            budget = budget.checked_sub(pending.count_ones(..) + goal.len() / 32)?;
+            for state in pending.ones().rev() {
+                let mut targets = self.edges.get(state).iter().map(|&target| target as usize);
+                let rank = if one_will_do {
+                    targets.find(|&target| truth[target]).map(|target| ranks[target])
+                } else {
+                    targets.map(|target| ranks[target]).max().filter(|&rank| rank != NEVER)
+                };
+                if let Some(rank) = rank {
+                    (ranks[state], has_changed) = (rank + 1, true);
+                    truth.insert(state);
+                }
+            }
+            if !has_changed {
+                return Some((truth, ranks));
             }
         }
     }

@@ -11,10 +11,8 @@ use folkmoot_model::{Claim, Findings, Formula, Halt, Horizon, Known, Model, Refe
 
 use super::batch::Batch;
 use super::explorer::Explorer;
-use super::graph::{Graph, Lists, REPLY};
+use super::graph::{Graph, Lists, NEVER, REPLY};
 use super::watch::Watch;
-
-const NEVER: u32 = u32::MAX;
 
 #[derive(Default)]
 struct Solution {
@@ -116,7 +114,7 @@ impl<'a> Solver<'a> {
             Claim::Temporal(temporal) => {
                 let (goal, hold) = (self.truth(temporal.goal, hopeful)?, self.truth(temporal.hold, hopeful)?);
                 match temporal.horizon {
-                    Horizon::Unbounded => self.attract(temporal, goal, &hold, hopeful)?,
+                    Horizon::Unbounded => self.attract(claim, temporal, goal, &hold, hopeful)?,
                     Horizon::Steps { last, .. } => {
                         let last = self.truth(last, hopeful)?;
                         self.unroll(claim, temporal, [goal, hold, last], hopeful)?
@@ -150,6 +148,7 @@ impl<'a> Solver<'a> {
     /// The least fixpoint. Each state and reply counts the edges that it still waits for.
     fn attract(
         &mut self,
+        claim: usize,
         temporal: &Temporal,
         mut truth: FixedBitSet,
         hold: &FixedBitSet,
@@ -159,6 +158,13 @@ impl<'a> Solver<'a> {
         let graph: &Graph = &self.explorer.graphs[number];
         if hopeful {
             truth |= hold & &self.of_visited(&self.explorer.skipped, true);
+        }
+        // A whole property wants the shortest trace, and a game the quickest strategy.
+        if self.model.scheduler.is_some() && graph.owners.is_empty() && self.model.is_nested(claim) {
+            self.reserve(size_of::<u32>() * self.states)?;
+            if let Some((truth, ranks)) = graph.attract_in_passes(&truth, hold, seekers_lead) {
+                return Ok(Solution { truth, ranks, layers: Vec::new() });
+            }
         }
         let mut queue: Vec<u32> = truth.ones().map(|state| state as u32).collect();
         self.reserve(3 * size_of::<u32>() * self.states)?;

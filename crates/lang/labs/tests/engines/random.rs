@@ -103,15 +103,23 @@ impl Generator {
     pub fn steered(&mut self) -> String {
         let guards =
             ["true", "true", "p = 0", "p < 2", "p > s", "s < p", "s < 2", "v = 0", "w = 1", "2 / p = 1"];
-        let actions =
-            ["p <- (p + 1) % 3", "p <- [0..2]", "s <- min(s + 1, 2)", "v <~ 1", "w <~ p % 2", "Skip"];
+        let actions = [
+            "p <- (p + 1) % 3",
+            "p <- [0..2]",
+            "s <- min(s + 1, 2)",
+            "v <~ 1",
+            "w <~ p % 2",
+            "w <~ 1",
+            "w <~ 0; v <~ 1",
+            "Skip",
+        ];
         let safe = guards.len() - usize::from(self.chance(0.7));
         let mut behavior = self.behavior(&guards[..safe], &actions);
         if self.chance(0.2) {
             behavior = format!("(s < p -> s <- s + 1; Behavior) ++ ({behavior})");
         }
         let (link, start) = (
-            self.pick(&["p of c1 <= p of c2", "abs(p of c1 - p of c2) < 2", "true"]),
+            self.pick(&["p of c1 <= p of c2", "abs(p of c1 - p of c2) < 2"]),
             self.pick(&["0", "0..2", "1..3"]),
         );
         let assumption = self.pick(&["true", "true", "p of 0 != s of 1", "always p of 0 + p of 1 < 4"]);
