@@ -59,6 +59,10 @@ pub struct Batch {
     hashes: Vec<u64>,
     /// The records whose states were not found.
     missing: Vec<u32>,
+    /// Missing records, each with an earlier one that is the same.
+    repeats: Vec<[u32; 2]>,
+    /// By hash, the last missing record that had it.
+    recent: Vec<u32>,
     packed: Vec<u64>,
 }
 
@@ -73,6 +77,8 @@ impl Batch {
             targets: Vec::new(),
             hashes: Vec::new(),
             missing: Vec::new(),
+            repeats: Vec::new(),
+            recent: Vec::new(),
             packed: Vec::new(),
         }
     }
@@ -188,6 +194,27 @@ impl Batch {
         self.missing.truncate(count);
     }
 
+    /// Spares `insert`, which runs alone, most of the states that the batch has found more than once.
+    pub fn set_repeats_aside(&mut self, programs: &Programs) {
+        let (width, words) = (programs.successors.record_words, programs.layout.words);
+        let key = |at: u32| &self.successors.words()[at as usize * width..][..words];
+        let size = self.missing.len().next_power_of_two();
+        self.recent.clear();
+        self.recent.resize(size, UNKNOWN);
+        self.missing.retain(|&at| {
+            let hash = self.hashes[at as usize];
+            let earlier = &mut self.recent[hash as usize & (size - 1)];
+            let is_repeat =
+                self.hashes.get(*earlier as usize) == Some(&hash) && key(*earlier).iter().eq(key(at));
+            if is_repeat {
+                self.repeats.push([at, *earlier]);
+            } else {
+                *earlier = at;
+            }
+            !is_repeat
+        });
+    }
+
     /// Stores the other successors. `on_new` is told of each new one's record and number.
     pub fn insert(&mut self, programs: &Programs, store: &mut Store<u64>, mut on_new: impl FnMut(u32, u32)) {
         let (width, words) = (programs.successors.record_words, programs.layout.words);
@@ -201,6 +228,9 @@ impl Batch {
             if is_new {
                 on_new(at, target);
             }
+        }
+        for [at, earlier] in self.repeats.drain(..) {
+            self.targets[at as usize] = self.targets[earlier as usize];
         }
     }
 

@@ -202,9 +202,9 @@ impl<'a> Explorer<'a> {
 
     fn expand(&mut self, shares: usize, wanted: &[u64]) -> Result<(), Halt> {
         self.programs.warm(&self.batches);
-        if shares > self.pool.as_ref().map_or(1, rayon::ThreadPool::current_num_threads) {
+        if shares > 1 + self.pool.as_ref().map_or(0, rayon::ThreadPool::current_num_threads) {
             self.pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(self.referee.threads())
+                .num_threads(self.referee.threads().max(shares) - 1)
                 .stack_size(16 << 20)
                 .build()
                 .ok();
@@ -215,11 +215,22 @@ impl<'a> Explorer<'a> {
             batch.expand(programs, batch.states.clone().map(|state| store.key(state)), wanted, &poll)?;
             batch.hash(programs);
             batch.look_up(programs, store);
+            if shares > 1 {
+                batch.set_repeats_aside(programs);
+            }
             Ok(())
         };
         match (&self.pool, &mut self.batches[..shares]) {
-            (None, batches) | (_, batches @ [_]) => batches.iter_mut().try_for_each(work),
-            (Some(pool), batches) => pool.install(|| batches.par_iter_mut().try_for_each(work)),
+            // This thread takes a share too: it is awake already, and will store what the share finds.
+            (Some(pool), [own, others @ ..]) if !others.is_empty() => {
+                let mut theirs = Ok(());
+                let ours = pool.in_place_scope(|scope| {
+                    scope.spawn(|_| theirs = others.par_iter_mut().try_for_each(work));
+                    work(own)
+                });
+                ours.and(theirs)
+            }
+            (_, batches) => batches.iter_mut().try_for_each(work),
         }
     }
 

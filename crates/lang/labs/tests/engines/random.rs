@@ -101,22 +101,22 @@ impl Generator {
 
     /// Agents with a position `p` that steers them, though no value of `s` or `v` comes from it.
     pub fn steered(&mut self) -> String {
-        let guards =
-            ["true", "true", "p = 0", "p < 2", "p > s", "s < p", "s < 2", "v = 0", "w = 1", "2 / p = 1"];
-        let actions = [
-            "p <- (p + 1) % 3",
-            "p <- [0..2]",
-            "s <- min(s + 1, 2)",
-            "v <~ 1",
-            "w <~ p % 2",
-            "w <~ 1",
-            "w <~ 0; v <~ 1",
-            "Skip",
-        ];
-        let safe = guards.len() - usize::from(self.chance(0.7));
-        let mut behavior = self.behavior(&guards[..safe], &actions);
+        let mut guards = vec!["true", "true", "p = 0", "p < 2", "p > s", "s < p", "s < 2", "w = 1"];
+        let mut actions = vec!["p <- (p + 1) % 3", "p <- [0..2]", "s <- min(s + 1, 2)", "Skip"];
+        actions.extend(self.pick(&[
+            ["v <~ 1", "s <- 1"],
+            ["w <~ 1", "w <~ p % 2"],
+            ["w <~ 1", "s <- 1; w <~ 1"],
+        ]));
+        guards.extend(self.chance(0.3).then_some("2 / p = 1"));
+        let mut behavior = self.behavior(&guards, &actions);
         if self.chance(0.2) {
             behavior = format!("(s < p -> s <- s + 1; Behavior) ++ ({behavior})");
+        }
+        if self.chance(0.4) {
+            // Whether and when `w` arrives then depends on where the agents stand.
+            let (first, then) = (self.pick(&actions[..2]), self.pick(&["w = 1 -> s <- 1", "s <- 1"]));
+            behavior = format!("(id = 0 => w <~ 1); {first}; (w = 0 => w <~ 0); {then}");
         }
         let (link, start) = (
             self.pick(&["p of c1 <= p of c2", "abs(p of c1 - p of c2) < 2"]),
