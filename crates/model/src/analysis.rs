@@ -67,7 +67,7 @@ impl Model {
         let temporal = self.temporal_claim(property.formula.claim).filter(|_| property.formula.negated)?;
         let is_plain = temporal.is_controlled_by(self, true)
             && self.is_never(!temporal.hold)
-            && self.claims_of([temporal.goal]).iter().all(|&claim| self.temporal_claim(claim).is_none())
+            && self.is_flat(temporal)
             && !matches!(temporal.horizon, Horizon::Steps { last, .. } if last != temporal.goal);
         is_plain.then_some((temporal, temporal.goal))
     }
@@ -93,6 +93,11 @@ impl Model {
             }
         }
         exprs.any(open)
+    }
+
+    /// Whether the claim has no temporal claim among its parts.
+    pub fn is_flat(&self, temporal: &Temporal) -> bool {
+        self.claims_of(temporal.parts()).into_iter().all(|part| self.temporal_claim(part).is_none())
     }
 
     /// Whether the claim is part of a temporal one, and so may be asked of any state, not just initial ones.

@@ -14,9 +14,10 @@ impl Model {
     /// Adds a part to a conjunction. `A G p && A G q` becomes the one invariant `A G (p && q)`.
     pub(crate) fn conjoin(&mut self, parts: &mut Vec<Formula>, part: Formula) {
         let invariant = |formula: &Formula| {
-            self.temporal_claim(formula.claim).filter(|claim| {
-                formula.negated && self.is_eventually(claim) && claim.is_controlled_by(self, true)
-            })
+            let claim = self.temporal_claim(formula.claim).filter(|_| formula.negated)?;
+            let is_plain =
+                claim.horizon == Horizon::Unbounded && self.is_never(!claim.hold) && self.is_flat(claim);
+            (is_plain && claim.is_controlled_by(self, true)).then_some(claim)
         };
         let earlier = parts.iter().enumerate().find_map(|(at, other)| Some((at, invariant(other)?.clone())));
         let (Some((at, first)), Some(second)) = (earlier, invariant(&part).cloned()) else {
@@ -28,9 +29,5 @@ impl Model {
             (self.disjunction([first.goal, second.goal]), format!("{} && {}", shown(&first), shown(&second)));
         parts[at] =
             !self.add_claim(Claim::Temporal(Temporal { goal, text, text_is_negation: true, ..first }));
-    }
-
-    fn is_eventually(&self, claim: &Temporal) -> bool {
-        claim.horizon == Horizon::Unbounded && self.is_never(!claim.hold)
     }
 }

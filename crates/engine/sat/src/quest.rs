@@ -26,11 +26,9 @@ impl<'m> Quest<'m> {
     pub fn of(model: &'m Model, property: usize) -> Option<Self> {
         let formula = model.properties[property].formula;
         let whole = model.temporal_claim(formula.claim);
-        if model
-            .claims_of([formula])
-            .into_iter()
-            .any(|claim| claim != formula.claim && model.temporal_claim(claim).is_some())
-        {
+        let is_atomic =
+            || model.claims_of([formula]).into_iter().all(|claim| model.temporal_claim(claim).is_none());
+        if !whole.map_or_else(is_atomic, |temporal| model.is_flat(temporal)) {
             return None;
         }
         // A formula without a temporal operator is violated by a path of no steps.

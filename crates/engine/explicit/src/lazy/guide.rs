@@ -66,9 +66,7 @@ impl Guide {
         let mut places = vec![0; model.variables.len()];
         moves.variables.iter().enumerate().for_each(|(place, id)| places[id.index()] = place);
         let estimates = vec![Estimate { range: Interval::ALL, to_true: 0, to_false: 0 }; exprs.count()];
-        let is_nested =
-            model.claims_of(temporal.parts()).into_iter().any(|part| model.temporal_claim(part).is_some());
-        let is_exact = !is_nested && hazards == Expr::FALSE;
+        let is_exact = model.is_flat(temporal) && hazards == Expr::FALSE;
         Self { exprs, targets, is_bounded: temporal.steps().is_some(), is_exact, places, estimates }
     }
 
