@@ -89,7 +89,7 @@ impl<'m> Frequencies<'m> {
         let starts = match self.searched_starts {
             0 => "Each run started in an initial state drawn uniformly among all.".into(),
             count => format!(
-                "The assumptions are too tight to draw from: {count} of the starts were found by a random search, which favours some initial states."
+                "The assumptions are too tight to draw from: {count} of the starts were found by a search and then shuffled, which favours some initial states."
             ),
         };
         let steps = match self.model.scheduler {

@@ -9,6 +9,7 @@ use folkmoot::languages::{Questions, Settings, Subject};
 use folkmoot::model::simplify::narrow;
 use folkmoot::model::{Failure, Gravity};
 use folkmoot::report::{Frequencies, Sighting, Story, csv, json};
+use folkmoot_source::Diagnostic;
 
 use super::operands::{Asked, Operands};
 use super::session::{Session, Voice};
@@ -89,11 +90,11 @@ impl Plan {
     ) -> Result<Status, Status> {
         let subject =
             session.load_one(path, settings, &Questions { simulated: true, ..questions.clone() })?;
-        if let Err(Unanswered::Faulty(failure)) =
-            check::some_initial_state(&subject.model, &Control::default())
-        {
-            return Err(session.fault(&subject, &failure));
-        }
+        let initial =
+            check::some_initial_state(&subject.model, &Control::default()).map_err(|why| match why {
+                Unanswered::Faulty(failure) => session.fault(&subject, &failure),
+                Unanswered::Unknown(reason) => session.refuse(Diagnostic::error("no-initial-state", reason)),
+            })?;
         let seed = self.seed.unwrap_or_else(|| {
             let seed = RandomState::new().hash_one(()) % 1_000_000_000;
             console::remark(&format!("--seed {seed} repeats these runs\n"));
@@ -107,7 +108,7 @@ impl Plan {
             session.say(|| csv::header(model));
         }
         let (mut simulator, mut frequencies) =
-            (Simulator::new(&narrowed), Frequencies::new(model, self.steps));
+            (Simulator::new(&narrowed).knowing(initial), Frequencies::new(model, self.steps));
         let threads = threads.map_or(Options::default().threads, usize::from).min(1 << 10);
         let (steps, mut made) = (self.steps as usize, 0);
         while made < self.runs {

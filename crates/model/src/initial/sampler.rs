@@ -6,7 +6,7 @@
 
 use rand::Rng;
 
-use super::InitialStates;
+use super::{InitialStates, Next};
 use crate::{Expr, Initial, Interval, Model, State, VarId};
 
 #[derive(Clone)]
@@ -90,17 +90,56 @@ impl<'m> Sampler<'m> {
         Some(self.initial.state.clone())
     }
 
-    /// The first initial state from a random place in each variable's values. Some are likelier than others.
-    pub fn search(&mut self, random: &mut impl Rng) -> Option<State> {
+    /// An initial state that is random, though some are likelier than others. It is found by a short search
+    /// from a random place, or else given by `known`, and then shaken.
+    pub fn search(&mut self, random: &mut impl Rng, known: impl FnOnce() -> State) -> State {
+        const MOST_ADVANCES: usize = 2;
         self.initial.tried = vec![0];
         for level in &mut self.initial.levels {
             level.offset = random.random_range(0..level.size.max(1));
         }
-        self.initial.next()
+        if !(0..MOST_ADVANCES).any(|_| matches!(self.initial.advance(), Next::State(_))) {
+            self.initial.state = known();
+        }
+        self.clusters.iter().for_each(|cluster| self.initial.shake(cluster, random));
+        self.initial.state.clone()
     }
 }
 
 impl InitialStates<'_> {
+    /// Redraws and swaps the values of a cluster in the state, wherever the constraints allow it.
+    fn shake(&mut self, cluster: &[usize], random: &mut impl Rng) {
+        const MOST_TESTS: usize = 1 << 18;
+        let tests: usize = cluster.iter().map(|&depth| 1 + self.levels[depth].constraints.len()).sum();
+        let mut positions: Vec<_> = cluster.iter().map(|&depth| self.place_of_value(depth)).collect();
+        let take = |this: &mut Self, positions: &[u64]| {
+            let mut places = cluster.iter().zip(positions);
+            places
+                .all(|(&depth, &position)| position < this.levels[depth].size && this.assign(depth, position))
+        };
+        for _ in 0..(16 * cluster.len()).min(MOST_TESTS / tests) {
+            let (mut changed, [at, other]) =
+                (positions.clone(), [(); 2].map(|()| random.random_range(0..cluster.len())));
+            if at != other && random.random() {
+                changed.swap(at, other);
+            } else {
+                changed[at] = random.random_range(0..self.levels[cluster[at]].size);
+            }
+            if take(self, &changed) {
+                positions = changed;
+            }
+        }
+        assert!(take(self, &positions), "the state was initial");
+    }
+
+    /// How many of a level's values lie below the one in the state.
+    fn place_of_value(&self, depth: usize) -> u64 {
+        let level = &self.levels[depth];
+        let value = level.variable.map_or(0, |variable| self.state[variable.index()]);
+        let below = level.values.iter().filter(|values| values.low < value);
+        below.map(|values| Interval::new(values.low, values.high.min(value - 1)).size()).sum()
+    }
+
     /// Keeps the values of a level that its constraints allow. They must read no other level.
     fn sift(&mut self, depth: usize) {
         let mut kept: Vec<Interval> = Vec::new();

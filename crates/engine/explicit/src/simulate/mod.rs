@@ -10,7 +10,7 @@ mod walker;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use folkmoot_model::{Fault, Model, Sampler, Trace};
+use folkmoot_model::{Fault, Model, Sampler, State, Trace};
 
 use crate::Compile;
 use script::Script;
@@ -61,6 +61,12 @@ impl<'m> Simulator<'m> {
 
     pub fn compiling(model: &'m Model, compile: Compile) -> Self {
         Self { script: Script::new(model), sampler: Sampler::new(model), compile, walkers: Vec::new() }
+    }
+
+    /// Gives it an initial state to fall back on, where assumptions defeat a plain search.
+    pub fn knowing(mut self, initial: State) -> Self {
+        self.script.known_initial = initial.into();
+        self
     }
 
     /// One run, with its trace.

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use folkmoot_model::{Exprs, Model};
+use folkmoot_model::{Exprs, InitialStates, Model, State};
 
 use super::monitor::Monitor;
 use crate::layout::Layout;
@@ -44,6 +44,7 @@ pub struct Script<'m> {
     pub first_commands: Vec<usize>,
     pub commands: Vec<Line<'m>>,
     pub programs: Vec<OnceLock<Program>>,
+    pub known_initial: OnceLock<State>,
     exprs: Exprs,
 }
 
@@ -78,7 +79,21 @@ impl<'m> Script<'m> {
             }
         }
         let programs = (0..count).map(|_| OnceLock::new()).collect();
-        Self { model, layout: Layout::spread(model), monitors, first_commands, commands, programs, exprs }
+        Self {
+            model,
+            layout: Layout::spread(model),
+            monitors,
+            first_commands,
+            commands,
+            programs,
+            known_initial: OnceLock::new(),
+            exprs,
+        }
+    }
+
+    pub fn some_initial(&self) -> State {
+        let find = || InitialStates::new(self.model).next().expect("the model has an initial state");
+        self.known_initial.get_or_init(find).clone()
     }
 
     /// The part's program, and its place among all.

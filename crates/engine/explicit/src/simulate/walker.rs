@@ -75,8 +75,8 @@ impl<'m> Walker<'m> {
         );
         let drawn = self.sampler.draw(&mut self.random);
         let starts_uniformly = drawn.is_some();
-        let initial = drawn.or_else(|| self.sampler.search(&mut self.random));
-        let initial = initial.expect("the model has an initial state");
+        let initial =
+            drawn.unwrap_or_else(|| self.sampler.search(&mut self.random, || script.some_initial()));
         for (id, &value) in script.model.variable_ids().zip(&initial) {
             self.machine.words[Layout::spread_variable(id)] = value as u64;
         }

@@ -86,6 +86,17 @@ fn a_start_that_is_too_rare_to_draw_is_searched_for() {
 }
 
 #[test]
+fn a_known_start_is_shuffled_where_a_search_would_not_end() {
+    let text = "system { spawn = A: 14 } agent A { interface = x: 0..14 Behavior = Skip }
+        assume { Apart = forall A a, forall A b, a = b or x of a != x of b  Last = x of 13 * 2 < 1 + x of 12 / 20 }";
+    let model = plain(text, "always true");
+    let known = folkmoot_check::some_initial_state(&model, &Default::default()).unwrap();
+    let made = Simulator::new(&model).knowing(known).runs(&runs(3, 0));
+    assert!(made.iter().all(|run| Interpreter::new(&model).is_initial(&run.trace.initial)));
+    assert!(made[0].trace != made[1].trace && made[1].trace != made[2].trace);
+}
+
+#[test]
 fn a_choice_is_even_among_the_values_that_lead_to_a_move() {
     let text = "system { spawn = A: 1 } agent A { interface = x: 0 Behavior = { x <- [0..9]; y := [4..x] } }";
     let model = plain(text, "always true");
