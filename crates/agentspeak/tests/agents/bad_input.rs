@@ -88,3 +88,12 @@ fn a_faulty_source_fails_only_the_step_that_loads_it() {
     let main = "!a. +!a <- .create_agent(b, \"bad.asl\"). -!a[error_msg(M)] <- .substring(\"bad.asl:1:3\", M); .print(told).";
     assert_eq!(crate::run(Project::new().agent("a", main).source("bad.asl", "b(.")).lines, ["[a] told"]);
 }
+
+#[test]
+fn the_timeout_ends_a_search_that_holds_the_only_thread() {
+    use folkmoot_runtime::{Config, Ending};
+    let config = Config { timeout: Some(std::time::Duration::from_millis(50)), ..crate::virtual_time() };
+    let project = Project::new().agent("a", "!main. +!main : .range(X, 1, 1e15) & X < 0.");
+    let run = crate::run_with(config, project, |_| {});
+    assert_eq!(run.outcome.ending, Ending::TimedOut);
+}

@@ -6,13 +6,14 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, Scope};
 use std::time::Duration;
 
 use crossbeam_deque::{Injector, Stealer, Worker};
 use parking_lot::{Condvar, Mutex};
 
-use super::clock::{MILLISECOND, NEVER, Nanos, nanos};
+use super::clock::{MILLISECOND, NEVER, Nanos};
 use super::mailbox::MailboxGuard;
 use super::{Ending, Handle, Step, turn};
 
@@ -130,21 +131,29 @@ impl Scheduler {
 /// Runs the system on this thread, and on others as they are needed, until it ends.
 pub(super) fn run(handle: &Handle) -> Ending {
     let shared = &handle.0;
-    let deadline = shared.config.timeout.map_or(NEVER, |timeout| shared.clock.real() + nanos(timeout));
-    let pool = Pool { handle, thread_limit: shared.config.thread_limit(), deadline };
+    let pool = Pool { handle, thread_limit: shared.config.thread_limit() };
     {
         let mut roster = shared.scheduler.roster.lock();
         (roster.threads, roster.working) = (1, 1);
     }
-    thread::scope(|scope| pool.work(scope, true));
+    thread::scope(|scope| {
+        let (_running, over) = mpsc::channel::<()>();
+        // The timeout has a thread of its own, since every other may be deep in one long turn.
+        if let Some(timeout) = shared.config.timeout {
+            scope.spawn(move || {
+                if over.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout) {
+                    shared.scheduler.end(Ending::TimedOut);
+                }
+            });
+        }
+        pool.work(scope, true);
+    });
     *shared.scheduler.ending.wait()
 }
 
 struct Pool<'a> {
     handle: &'a Handle,
     thread_limit: usize,
-    /// The real time at which the run is ended.
-    deadline: Nanos,
 }
 
 /// Ends the run if the kernel, a console or a tracer panics, so that the other threads do not wait for ever.
@@ -216,9 +225,6 @@ impl Pool<'_> {
                     flushed = now;
                     shared.config.console.flush();
                 }
-                if now >= self.deadline {
-                    shared.scheduler.end(Ending::TimedOut);
-                }
             }
         }
     }
@@ -282,9 +288,6 @@ impl Pool<'_> {
         roster.working -= 1;
         let mut has_waited = false;
         loop {
-            if shared.clock.real() >= self.deadline {
-                scheduler.end_locked(&roster, Ending::TimedOut);
-            }
             if scheduler.is_ending() {
                 return false;
             }
@@ -306,7 +309,7 @@ impl Pool<'_> {
             } else if alarm != NEVER && shared.clock.is_virtual() {
                 shared.clock.jump_to(alarm);
             } else {
-                let left = alarm.min(self.deadline).saturating_sub(shared.clock.real());
+                let left = alarm.saturating_sub(shared.clock.real());
                 scheduler.bell.wait_for(&mut roster, Duration::from_nanos(left));
             }
             has_waited = true;
