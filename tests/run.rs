@@ -135,3 +135,14 @@ fn the_exit_status_says_how_the_run_ended() {
         assert!(status == expected && err.contains(message), "{arguments}: {status} {err}");
     }
 }
+
+#[test]
+fn only_a_run_that_starts_replaces_the_last_trace() {
+    let old = "old\n".repeat(1000);
+    let folder = folder(&[("good.asl", "b."), ("faulty.asl", "b("), ("t.jsonl", &old)]);
+    let trace = || std::fs::read_to_string(folder.path().join("t.jsonl")).unwrap();
+    assert_eq!(run(folder.path(), "good.asl faulty.asl --trace t.jsonl").0, 6);
+    assert_eq!(trace(), old);
+    assert_eq!(run(folder.path(), "good.asl --trace t.jsonl").0, 0);
+    assert!(trace().contains("spawned") && !trace().contains("old"));
+}

@@ -72,6 +72,32 @@ impl Write for Output {
     }
 }
 
+/// A trace file, which keeps the last run's trace until this run has started and has something to write.
+struct TraceFile {
+    file: File,
+    is_stale: bool,
+}
+
+impl TraceFile {
+    fn open(path: &Path) -> io::Result<Self> {
+        let file = File::options().write(true).create(true).truncate(false).open(path)?;
+        Ok(Self { is_stale: file.metadata()?.is_file(), file })
+    }
+}
+
+impl Write for TraceFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if std::mem::take(&mut self.is_stale) {
+            self.file.set_len(0)?;
+        }
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
 pub fn run(args: Args) -> Status {
     let project = args.files.iter().fold(Project::new(), Project::file);
     #[cfg(feature = "net")]
@@ -96,12 +122,15 @@ fn run_embodied(args: &Args, project: Project) -> Status {
 
 /// `finish_bodies` closes their connections, and returns what went wrong with one, if anything did.
 fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Option<String>) -> Status {
-    let tracer =
-        match args.trace.as_deref().map(|path| File::create(path).map_err(|error| (path, error))).transpose()
-        {
-            Ok(file) => file.map(|file| Arc::new(JsonlTracer::new(file))),
-            Err((path, error)) => return unwritable(path, &error),
-        };
+    let tracer = match args
+        .trace
+        .as_deref()
+        .map(|path| TraceFile::open(path).map_err(|error| (path, error)))
+        .transpose()
+    {
+        Ok(file) => file.map(|file| Arc::new(JsonlTracer::new(file))),
+        Err((path, error)) => return unwritable(path, &error),
+    };
     let running = Arc::new(OnceLock::new());
     let output = Arc::new(BufferedConsole::new(Output(Arc::clone(&running)), io::stderr()));
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
