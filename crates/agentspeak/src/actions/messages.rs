@@ -8,7 +8,7 @@ use super::terms::without_sources;
 use super::{Builtin, Call, intentions, pure, stateful};
 use crate::fault::{Fallible, Fault};
 use crate::mind::{Ask, Until, Utterance, duration, force_named};
-use crate::term::{Annotations, Symbol, Term, TriggerKind};
+use crate::term::{Annotations, Kind, StepKind, Symbol, Term, TriggerKind};
 
 pub const ACTIONS: &[Builtin] = &[
     stateful(".send", 3..=5, send).step_only(),
@@ -183,10 +183,20 @@ fn serve(call: &mut Call) -> Fallible<bool> {
         _ => {}
     }
     for item in one_or_more(content) {
+        if matches!(force, Symbol::TELL | Symbol::UNTELL) && item.kind() == Some(Kind::Rule) {
+            let rule = call.detach(&item.reannotated(|own| own.heard_from(sender)))?;
+            let change = if force == Symbol::TELL { StepKind::Add } else { StepKind::Remove };
+            call.mind.change_code(change, &rule)?;
+            continue;
+        }
         let heard = item.heard_from(sender);
         match force {
             Symbol::UNACHIEVE => _ = intentions::drop_desire(call, item)?,
-            Symbol::TELL if !(item.is_literal() && item.is_ground()) && content.is_list() => {}
+            Symbol::TELL if !(item.is_literal() && item.is_ground()) && content.is_list() => {
+                call.mind
+                    .context
+                    .warn(format!("{item}, told by `{sender}`, is no ground literal, and is dropped"));
+            }
             _ if !item.is_literal() => {
                 return Err(Fault::wrong_arguments(format!(
                     "the content of {force} must be a literal, not {item}"

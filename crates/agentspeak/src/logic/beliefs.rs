@@ -97,16 +97,29 @@ impl Beliefs {
 
     /// Takes the annotations of `pattern` from the first fact that matches, and the fact with its last
     /// source. Returns the pattern as the match instantiated it.
+    ///
+    /// As in Jason, a pattern with a variable also takes a rule, which is what an initial `at(_)` becomes.
     pub fn remove(&mut self, pattern: &Term, bindings: &mut Bindings) -> Fallible<Option<Term>> {
         for place in self.tables_for(pattern) {
             let table = &mut self.tables[place as usize];
             let probe = probe(table, pattern, bindings);
             let found = table.find(probe, Rank::MIN, |clause| match clause {
-                Clause::Fact(fact) if bindings.matches(pattern, fact).unwrap_or(false) => Some(fact.clone()),
+                Clause::Fact(fact) if bindings.matches(pattern, fact).unwrap_or(false) => {
+                    Some(Some(fact.clone()))
+                }
+                Clause::Rule(rule)
+                    if !pattern.is_ground() && bindings.matches(pattern, &rule.head).unwrap_or(false) =>
+                {
+                    Some(None)
+                }
                 _ => None,
             });
             let Some((rank, fact)) = found else { continue };
             self.version += 1;
+            let Some(fact) = fact else {
+                table.remove(rank);
+                return bindings.detach(pattern).map(Some);
+            };
             let removed = match (pattern.annotation_set(), fact.annotation_set()) {
                 (Annotations::Source(_), Annotations::Source(_)) if fact.is_ground() => fact.clone(),
                 _ => bindings.detach(&bindings.resolve(pattern, 0)?)?,

@@ -36,6 +36,8 @@ pub struct Renaming {
     keeps_names: bool,
     /// As in Jason, variables keep their names within a function.
     functions_entered: u16,
+    /// But not in a plan or a rule, whose text must call each variable by one name.
+    clauses_entered: u16,
     pub cells: SmallVec<[u32; 4]>,
 }
 
@@ -66,7 +68,8 @@ impl Renaming {
             self.cells.push(cell);
             self.cells.len() - 1
         });
-        let name = if self.keeps_names || self.functions_entered > 0 { name } else { Symbol::NONE };
+        let keeps_name = self.keeps_names || (self.functions_entered > 0 && self.clauses_entered == 0);
+        let name = if keeps_name { name } else { Symbol::NONE };
         Variable { slot: self.first + index as u32, name }
     }
 }
@@ -354,9 +357,16 @@ impl<'a> Copier<'a> {
         let outside = self.quoted;
         self.quoted |= !compound.kind.holds_data();
         let is_function = u16::from(matches!(compound.kind, Kind::Function(_)));
-        self.renaming.iter_mut().for_each(|renaming| renaming.functions_entered += is_function);
+        let is_clause = u16::from(matches!(compound.kind, Kind::Plan | Kind::Rule));
+        if let Some(renaming) = &mut self.renaming {
+            renaming.functions_entered += is_function;
+            renaming.clauses_entered += is_clause;
+        }
         let copy = Term::Compound(self.copy_compound(compound, base, false)?);
-        self.renaming.iter_mut().for_each(|renaming| renaming.functions_entered -= is_function);
+        if let Some(renaming) = &mut self.renaming {
+            renaming.functions_entered -= is_function;
+            renaming.clauses_entered -= is_clause;
+        }
         self.quoted = outside;
         Ok(match (compound.kind, copy.arguments()) {
             (Kind::Function(function), _) => match function.apply(&copy) {

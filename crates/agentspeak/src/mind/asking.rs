@@ -41,12 +41,14 @@ impl Ask {
 }
 
 impl Mind<'_> {
-    /// Takes a reply to a blocking ask. One that comes too late is dropped.
+    /// Takes a reply to a blocking ask. One that comes too late is dropped, with a warning.
     pub(super) fn take_reply(&mut self, id: Symbol, sender: Symbol, force: Symbol, content: &Term) {
         let slot = self.me.mail.asks.get(&id).copied();
         let wait = slot.and_then(|slot| self.me.intentions[slot].wait.as_mut());
         let (Some(slot), Some(Until::Answer(ask))) = (slot, wait.map(|wait| &mut wait.until)) else {
-            return self.context.note("late_reply", &format_args!("{content} from {sender}"));
+            return self
+                .context
+                .warn(format!("the reply {content} from `{sender}` came too late, and is dropped"));
         };
         let reply = match (force, &*force.text()) {
             (_, "agree") => return,

@@ -211,7 +211,8 @@ impl Mind<'_> {
     }
 
     fn start(&mut self, solver: &mut Solver, blueprint: &Blueprint) {
-        for belief in blueprint.beliefs.iter().rev() {
+        // As in Jason, the last of a project's beliefs ends up first, unlike those of a source.
+        for belief in &blueprint.beliefs {
             self.adopt_belief(solver, belief);
         }
         self.adopt(solver, &blueprint.program, &blueprint.goals);

@@ -256,7 +256,7 @@ impl Mind<'_> {
         let (trigger, news) = if removes {
             let pattern = self.instantiate(solver, term, 0)?;
             if matches!(pattern.kind(), Some(Kind::Rule | Kind::Plan)) {
-                return self.change_code(kind, &solver.bindings.detach(&pattern)?);
+                return self.change_code(kind, &solver.bindings.detach(&pattern)?).map(|()| Flow::Next);
             }
             if !pattern.is_literal() {
                 return Err(if pattern.is_variable() { unbound(term) } else { not_literal(term, &pattern) });
@@ -266,7 +266,7 @@ impl Mind<'_> {
         } else {
             let literal = self.subgoal(solver, slot, TriggerKind::Added, term)?.literal;
             if !literal.is_literal() {
-                return self.change_code(kind, &literal);
+                return self.change_code(kind, &literal).map(|()| Flow::Next);
             }
             if kind == StepKind::Replace
                 && let Some(old) = self.me.beliefs.remove_any_like(&literal, &mut solver.bindings)?
@@ -287,7 +287,7 @@ impl Mind<'_> {
     }
 
     /// Adds or removes a detached rule or plan.
-    fn change_code(&mut self, kind: StepKind, code: &Term) -> Fallible<Flow> {
+    pub fn change_code(&mut self, kind: StepKind, code: &Term) -> Fallible<()> {
         let removes = matches!(kind, StepKind::Remove | StepKind::RemoveApart);
         match Rule::from_term(code) {
             Some(rule) if removes => self.me.beliefs.remove_rule(&rule),
@@ -297,7 +297,7 @@ impl Mind<'_> {
             None if removes => self.remove_plan(code, &Symbol::SELF.into()),
             None => self.add_plan(code, &Symbol::SELF.into(), kind != StepKind::AddLast)?,
         }
-        Ok(Flow::Next)
+        Ok(())
     }
 
     /// Pops the plans that have ended, and gives the intention its next turn if any is left.

@@ -1,5 +1,6 @@
 //! Sets, maps and queues: the only terms that change, and so the only ones with an identity.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -23,6 +24,23 @@ pub(crate) enum Contents {
     Map(BTreeMap<Term, Term>),
     Queue(VecDeque<Term>),
     PriorityQueue(BinaryHeap<Reverse<Term>>),
+}
+
+/// Collections nest without limit, so those inside one are freed in a loop, not by recursion.
+impl Drop for Shared {
+    fn drop(&mut self) {
+        thread_local!(static WAITING: RefCell<Option<Vec<Contents>>> = const { RefCell::new(None) });
+        let contents = self.contents.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let _ = WAITING.try_with(|waiting| {
+            let is_outermost = waiting.borrow().is_none();
+            let contents = std::mem::replace(contents, Contents::Queue(VecDeque::new()));
+            waiting.borrow_mut().get_or_insert_default().push(contents);
+            if is_outermost {
+                std::iter::from_fn(|| waiting.borrow_mut().as_mut()?.pop()).for_each(drop);
+                waiting.take();
+            }
+        });
+    }
 }
 
 impl Collection {

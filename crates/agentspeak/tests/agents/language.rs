@@ -167,3 +167,25 @@ fn a_rule_can_filter_the_applicable_plans() {
         !g. +!g <- .print(first). @[urgent] +!g : b(X) <- .print(X).";
     assert_eq!(output(source), "1");
 }
+
+#[test]
+fn a_printed_plan_calls_each_variable_by_one_name() {
+    let text = output("!main. +!main <- .plan_label(P, up); .print(P). @up +!up(X) <- .print(X + 1).");
+    let plan = text.trim_matches(['{', '}']);
+    assert_eq!(output(&format!("!up(1). {plan}.")), "2");
+}
+
+#[test]
+fn deeply_nested_collections_are_freed() {
+    let source = "!nest(a, 0).
+        +!nest(X, N) : N < 100000 <- .set.create(S); .set.add(S, f(X)); !nest(S, N + 1).
+        +!nest(X, _) <- .print(.length(X)).";
+    assert_eq!(output(source), "1");
+}
+
+#[test]
+fn a_pattern_with_a_variable_removes_an_initial_belief_that_has_one() {
+    let source = "at(_). b(_, 2). !main.
+        +!main <- -+at(home); -b(1, 2); -b(_, X); .print(.count(at(_)), X, .count(b(_, _))).";
+    assert_eq!(output(source), "120");
+}

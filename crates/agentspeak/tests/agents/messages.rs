@@ -38,9 +38,10 @@ fn goals_and_signals_can_be_sent_and_withdrawn() {
 #[test]
 fn asks_are_answered_from_beliefs_rules_and_plans() {
     let steps = ".send(b, askOne, v(_), A); .send(b, askAll, v(_), B); .send(b, askOne, w(_), w(C));
-        .send(b, askOne, none, D); .send(b, askOne, slow, E, 10); .send([b,b], askOne, v(2), F); .print([A,B,C,D,E,F])";
-    let expected = "[v(1)[source(b)],[v(1)[source(b)],v(2)[source(b)]],7,false,timeout,[v(2)[source(b)],v(2)[source(b)]]]";
-    assert_eq!(talk(steps, "v(1). v(X) :- X = 2. +?w(7). +?slow <- .wait(50)."), expected);
+        .send(b, askOne, none, D); .send([b,b], askOne, v(2), F); .print([A,B,C,D,F])";
+    let expected =
+        "[v(1)[source(b)],[v(1)[source(b)],v(2)[source(b)]],7,false,[v(2)[source(b)],v(2)[source(b)]]]";
+    assert_eq!(talk(steps, "v(1). v(X) :- X = 2. +?w(7)."), expected);
 }
 
 #[test]
@@ -88,4 +89,21 @@ fn no_message_is_lost_or_reordered_between_threads() {
     let project = Project::new().agents("s", 4, sender).agent("sink", sink);
     let run = run_with(Config { threads: 3, ..Config::default() }, project, |_| {});
     assert_eq!((run.lines.len(), run.warnings), (4, vec![]));
+}
+
+#[test]
+fn what_the_receiver_drops_is_reported() {
+    let asker = "!main. +!main <- .send(b, askOne, v(_), R, 10); .print(R). +ok <- .print(ok).";
+    let run = run_agents(&[("a", asker), ("b", "+?v(7) <- .wait(50); .send(a, tell, [3, ok]).")]);
+    assert_eq!(run.of("a"), ["timeout", "ok"]);
+    assert_eq!(run.warnings.len(), 2);
+    assert!(run.warnings.iter().any(|warning| warning.contains("3, told by `b`, is no ground literal")));
+    assert!(run.warnings.iter().any(|warning| warning.contains("from `b` came too late")));
+}
+
+#[test]
+fn rules_can_be_told_and_untold() {
+    let steps = ".send(b, tell, { big(X) :- X > 1 }); .send(b, achieve, try); .wait(10);
+        .send(b, untell, { big(X) :- X > 1 }); .send(b, achieve, try)";
+    assert_eq!(talk(steps, "+!try : big(2)[source(S)] <- .print(S). +!try <- .print(none)."), "a none");
 }

@@ -26,7 +26,7 @@ fn a_mas2j_file_declares_agents_with_options() {
                 show [goals="show(z)", verbose=0];
         aslSourcePath: "lib"; }"#;
     let (project, _folder) = project(&[("demo.MAS2J", text), ("lib/show.asl", SHOW)]);
-    assert_eq!(run(project).lines, ["[one] x[1,2]", "[many1] y[]", "[many2] y[]", "z[]"]);
+    assert_eq!(run(project).lines, ["[one] x[2,1]", "[many1] y[]", "[many2] y[]", "z[]"]);
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn a_jcm_file_takes_lists_by_line_or_comma_and_uses_others() {
         agent pair : show.asl { instances: p, q\n goals: show(y) }\n agent show { beliefs: b(4) }\n}";
     let base = "mas base { agent show { goals: show(z) } }";
     let (project, _folder) = project(&[("demo.jcm", text), ("base.jcm", base), ("src/agt/show.asl", SHOW)]);
-    assert_eq!(run(project).lines, ["[one] x[1,2,3]", "[p] y[]", "[q] y[]", "[show] z[4]"]);
+    assert_eq!(run(project).lines, ["[one] x[3,2,1]", "[p] y[]", "[q] y[]", "[show] z[4]"]);
 }
 
 #[test]

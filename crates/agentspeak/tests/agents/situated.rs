@@ -133,10 +133,9 @@ fn an_ask_to_several_collects_a_reply_from_each_that_is_reached() {
 #[test]
 fn a_timeout_gives_timeout_or_the_replies_so_far() {
     assert_eq!(lines("kqml_s.send(private, far, askOne, v(_), A, 50); .print(A)"), ["[a] timeout"]);
-    assert_eq!(
-        lines(".send(b, tell, slow); kqml_s.send(private, all, askOne, slow, A, 50); .print(A)"),
-        ["[a] [slow[source(b)[source(a)]]]"]
-    );
+    let run = speak(".send(b, tell, slow); kqml_s.send(private, all, askOne, slow, A, 50); .print(A)");
+    assert_eq!(run.lines, ["[a] [slow[source(b)[source(a)]]]"]);
+    assert_eq!(run.warnings, ["[a] the reply slow from `c` came too late, and is dropped"]);
 }
 
 #[test]
