@@ -1,6 +1,6 @@
 //! A set of equally long keys, numbered in the order of their arrival.
 //!
-//! The keys lie end to end in one array, and a table of 32-bit slots finds their numbers: 5 to 11 bytes a key.
+//! The keys lie end to end in one array, and a table of 32-bit slots finds their numbers: 5 to 10 bytes a key.
 //! The bits of a slot that a number cannot need hold part of the hash, so a miss seldom touches the keys.
 //! Whole keys are compared: nothing is lost to a collision. Unlike a general hash table, it lets a batch of
 //! lookups prefetch their slots and then their keys, and it never holds two tables at once.
@@ -113,7 +113,7 @@ impl<T: Copy + Eq + Into<u64>> Store<T> {
     }
 
     fn is_crowded(&self, count: usize) -> bool {
-        count > self.buckets.len() * SLOTS / 4 * 3
+        count > self.buckets.len() * (SLOTS - 1)
     }
 
     #[inline]
