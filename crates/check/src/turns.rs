@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 const QUANTUM: Duration = Duration::from_millis(4);
 /// What an engine behind the favourite may use: a start, a share of the time, and one that grows with it.
 const GRACE: Duration = Duration::from_millis(15);
-const SHARE_BEHIND: f64 = 0.06;
-const SECONDS_TO_FULL_SHARE: f64 = 20.0;
+const SHARE_BEHIND: f64 = 0.03;
+const SECONDS_TO_FULL_SHARE: f64 = 30.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Activity {

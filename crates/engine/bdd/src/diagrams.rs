@@ -40,7 +40,7 @@ impl Stage {
         let most = (memory / 8 * 7 / BYTES_PER_NODE).min(1 << 30);
         let mut stages = Vec::new();
         // An operation whose work outgrows the cache repeats it many times over, so the two grow together.
-        for (nodes, cache) in [(1 << 20, 1 << 19), (1 << 23, 1 << 22), (1 << 26, 1 << 24), (most, 1 << 25)] {
+        for (nodes, cache) in [(1 << 19, 1 << 19), (1 << 23, 1 << 22), (1 << 26, 1 << 24), (most, 1 << 25)] {
             let is_stuck = stages.len() >= 2 || nodes >= most && !stages.is_empty();
             let first_sift = if sift == Sift::Always { Some(0) } else { is_stuck.then_some(1 << 12) };
             let cache =
