@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
 
 use folkmoot_explicit::explain;
 use folkmoot_model::simplify::{Slice, merge_moves};
@@ -18,6 +19,9 @@ use crate::{Control, Options};
 
 /// Engines recurse once for each player, each level of a formula and each level of a diagram.
 const STACK_BYTES: usize = 32 << 20;
+
+/// Small questions are answered by then, and setting up a symbolic engine would only delay them.
+const HEAD_START: Duration = Duration::from_millis(1);
 
 pub enum Event {
     Decided { property: usize, verdict: Verdict, engine: &'static str },
@@ -56,6 +60,9 @@ impl Race {
             .iter()
             .position(|entrant| entrant.engine == "explicit")
             .filter(|_| slice.model.scheduler.is_some());
+        // On a game the explicit engine enters twice, so the other gets part of a second share.
+        let weight =
+            |entrant: &Entrant| if favourite.is_none() && entrant.engine != "explicit" { 1.25 } else { 1.0 };
         let shared = Arc::new(Shared {
             merged: options.simplify.then(|| merge_moves(&slice.model)).flatten(),
             slice: Arc::clone(slice),
@@ -64,14 +71,19 @@ impl Race {
             open: slice.model.properties.iter().map(|_| AtomicBool::new(true)).collect(),
             is_over: AtomicBool::new(false),
             bytes: entrants.iter().map(|_| Default::default()).collect(),
-            turns: Turns::new(entrants.len(), favourite, options.threads),
+            turns: Turns::new(entrants.iter().map(weight), favourite, options.threads),
         });
-        let running = entrants.len();
+        let (running, has_explicit) =
+            (entrants.len(), entrants.iter().any(|entrant| entrant.engine == "explicit"));
         for (number, entrant) in entrants.into_iter().enumerate() {
             let seat =
                 Seat { shared: Arc::clone(&shared), events: sender.clone(), number, engine: entrant.engine };
-            let spawned =
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || seat.run(entrant));
+            let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+                if has_explicit && entrant.engine != "explicit" {
+                    std::thread::sleep(HEAD_START);
+                }
+                seat.run(entrant)
+            });
             if spawned.is_err() {
                 shared.turns.leave(number);
                 let _ = sender.send(Event::Ended(Err(Halt::OutOfMemory)));

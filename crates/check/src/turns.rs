@@ -8,7 +8,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How far an engine may get ahead of one that waits.
-const QUANTUM: Duration = Duration::from_millis(4);
+const QUANTUM: Duration = Duration::from_millis(2);
 /// What an engine behind the favourite may use: a start, a share of the time, and one that grows with it.
 const GRACE: Duration = Duration::from_millis(15);
 const SHARE_BEHIND: f64 = 0.03;
@@ -25,7 +25,9 @@ enum Activity {
 #[derive(Clone)]
 struct Engine {
     activity: Activity,
+    /// The time that it has run, divided by its weight.
     used: Duration,
+    weight: f64,
     states: u64,
 }
 
@@ -38,11 +40,9 @@ pub struct Turns {
 }
 
 impl Turns {
-    pub fn new(engines: usize, favourite: Option<usize>, threads: usize) -> Self {
-        let engines = Mutex::new(vec![
-            Engine { activity: Activity::Waiting, used: Duration::ZERO, states: 0 };
-            engines
-        ]);
+    pub fn new(weights: impl Iterator<Item = f64>, favourite: Option<usize>, threads: usize) -> Self {
+        let engine = |weight| Engine { activity: Activity::Waiting, used: Duration::ZERO, weight, states: 0 };
+        let engines = Mutex::new(weights.map(engine).collect());
         Self { threads: threads.max(1), favourite, start: Instant::now(), engines, changed: Condvar::new() }
     }
 
@@ -50,7 +50,10 @@ impl Turns {
     pub fn take(&self, engine: usize) {
         let mut engines = self.engines();
         if let Activity::Running { since } = engines[engine].activity {
-            let (before, used) = (engines[engine].used, engines[engine].used + since.elapsed());
+            let (before, used) = (
+                engines[engine].used,
+                engines[engine].used + since.elapsed().div_f64(engines[engine].weight),
+            );
             let waiting = engines
                 .iter()
                 .filter(|other| other.activity == Activity::Waiting)
