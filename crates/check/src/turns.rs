@@ -7,7 +7,8 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// How far an engine may get ahead of one that waits.
+/// How far an engine may get ahead of one that waits, at first. Turns then grow, since each change of engine
+/// costs a core its caches.
 const QUANTUM: Duration = Duration::from_millis(2);
 /// What an engine behind the favourite may use: a start, a share of the time, and one that grows with it.
 const GRACE: Duration = Duration::from_millis(15);
@@ -59,7 +60,7 @@ impl Turns {
                 .filter(|other| other.activity == Activity::Waiting)
                 .map(|other| other.used)
                 .min();
-            let gives_way = waiting.is_some_and(|least| used >= least + QUANTUM);
+            let gives_way = waiting.is_some_and(|least| used >= least + QUANTUM.max(least / 4));
             if used < before + QUANTUM || !gives_way && !self.must_rest(&engines, engine, used) {
                 return;
             }
