@@ -40,6 +40,12 @@ const SWARMS: [&str; 8] = [
     "simulate shoal.labs fish=30 size=1000 sight=50 --fair --steps 600 --seed 1 --runs 1000",
 ];
 
+/// On the models published with LAbS, which are not part of this project.
+const PUBLISHED_SWARMS: [&str; 2] = [
+    "simulate cmsb2023/ant-foraging.labs size=20 n=10 foodx=10 foody=10 m=1 k=2 --fair --steps 800 --runs 1000 --seed 1",
+    "simulate isola2022-sttt2023/s5.labs birds=29 grid=1024 omega=14 delta=32 lambda=32 --fair --steps 600 --runs 1000 --seed 1",
+];
+
 #[derive(Parser)]
 struct Args {
     /// What to measure [default: games and swarms]
@@ -54,6 +60,9 @@ struct Args {
     /// Where `growth` draws its plot
     #[arg(long, default_value = "target/growth.svg")]
     plot: PathBuf,
+    /// A copy of the `labs-examples` collection, whose large simulations `swarms` then times too
+    #[arg(long)]
+    labs_examples: Option<PathBuf>,
     /// Keep the generated games in this folder
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -180,11 +189,15 @@ impl Bench {
 
     fn swarms(&self) {
         println!("\n| command | seconds | MB |\n|---|--:|--:|");
-        for command in SWARMS.iter().filter(|command| command.contains(&self.args.only)) {
-            let run = self.ours(
-                &Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/swarms"),
-                &command.split(' ').collect::<Vec<_>>(),
-            );
+        let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/swarms");
+        let published = self
+            .args
+            .labs_examples
+            .iter()
+            .flat_map(|folder| PUBLISHED_SWARMS.map(|command| (folder, command)));
+        let commands = SWARMS.map(|command| (&own, command)).into_iter().chain(published);
+        for (folder, command) in commands.filter(|(_, command)| command.contains(&self.args.only)) {
+            let run = self.ours(folder, &command.split(' ').collect::<Vec<_>>());
             assert!(!run.output.contains("\"severity\":\"error\""), "{command}: {}", run.output);
             println!("| `{command}` | {run} | {:.0} |", run.megabytes);
         }
