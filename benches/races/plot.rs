@@ -16,6 +16,10 @@ pub fn draw(path: &Path, curves: &[Curve]) -> Result<(), Box<dyn Error>> {
     page.fill(&WHITE)?;
     let (time, memory) = (RGBColor(0, 90, 181), RGBColor(200, 70, 0));
     let plain = |number: &f64| format!("{}", (number * 1000.0).round() / 1000.0);
+    // On a logarithmic axis the other labels would run into each other.
+    let sparse = |number: &f64| {
+        Some(plain(number)).filter(|text| text.starts_with(['1', '2', '5'])).unwrap_or_default()
+    };
     for (panel, (name, points)) in page.split_evenly((rows, 3)).iter().zip(curves) {
         let (Some(first), Some(last)) = (points.first(), points.last()) else { continue };
         let sizes = || (first.0 as f64 * 0.9..last.0 as f64 * 1.1).log_scale();
@@ -33,7 +37,7 @@ pub fn draw(path: &Path, curves: &[Curve]) -> Result<(), Box<dyn Error>> {
         mesh.max_light_lines(0)
             .x_desc("size")
             .y_desc("seconds")
-            .x_label_formatter(&plain)
+            .x_label_formatter(&sparse)
             .y_label_formatter(&plain);
         mesh.y_label_style(("sans-serif", 12, &time)).draw()?;
         chart
