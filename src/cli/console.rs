@@ -23,9 +23,13 @@ pub fn remark(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
+/// Whether standard error may be coloured.
+pub fn is_coloured() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
+}
+
 pub fn show_diagnostics(diagnostics: &Diagnostics, sources: &Sources) {
-    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    remark(&diagnostics.render(sources, colour));
+    remark(&diagnostics.render(sources, is_coloured()));
 }
 
 /// Calls `stop` at the first Ctrl-C. The second ends the process.

@@ -2,6 +2,8 @@
 
 mod console;
 #[cfg(feature = "check")]
+mod files;
+#[cfg(feature = "check")]
 mod models;
 #[cfg(feature = "agents")]
 mod run;

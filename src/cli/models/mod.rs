@@ -1,7 +1,6 @@
 //! The commands that work on a model, and what they share.
 
 mod check;
-mod files;
 mod generate;
 mod graph;
 mod index;

@@ -111,7 +111,7 @@ impl Session {
         path: &Path,
         write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>,
     ) -> Result<(), Status> {
-        super::files::write_file(path, write).map_err(|error| {
+        crate::cli::files::write_file(path, write).map_err(|error| {
             self.diagnostics.push(error);
             Status::Failed
         })

@@ -1,16 +1,16 @@
 //! `folkmoot run`: running agents.
 
-use std::fs::File;
+mod records;
+
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use folkmoot::agents::{
-    BufferedConsole, Config, Ending, Handle, JsonlTracer, Outcome, Project, StartError, System,
-};
+use folkmoot::agents::{BufferedConsole, Config, Ending, Handle, Outcome, Project, StartError, System};
 
+use self::records::Records;
 use super::{Status, console};
 
 /// How many waiting intentions are listed when a run ends.
@@ -33,9 +33,8 @@ pub struct Args {
     /// End the run after this much real time
     #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
     timeout: Option<Duration>,
-    /// Log every message and event, one JSON object a line
-    #[arg(long, value_name = "FILE.jsonl", value_parser = trace_path)]
-    trace: Option<PathBuf>,
+    #[command(flatten)]
+    records: records::Args,
     /// What stands behind each `vesna.VesnaAgent`
     #[cfg(feature = "net")]
     #[arg(long, value_enum, default_value_t = Body::Headless)]
@@ -51,12 +50,6 @@ enum Body {
     Godot,
 }
 
-fn trace_path(text: &str) -> Result<PathBuf, String> {
-    let is_source =
-        [".asl", ".mas2j", ".jcm"].iter().any(|extension| text.to_lowercase().ends_with(extension));
-    if is_source { Err("the trace would overwrite a source file".into()) } else { Ok(text.into()) }
-}
-
 /// Standard output, which ends the run if it cannot be written.
 struct Output(Arc<OnceLock<Handle>>);
 
@@ -69,32 +62,6 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-/// A trace file, which keeps the last run's trace until this run has started and has something to write.
-struct TraceFile {
-    file: File,
-    is_stale: bool,
-}
-
-impl TraceFile {
-    fn open(path: &Path) -> io::Result<Self> {
-        let file = File::options().write(true).create(true).truncate(false).open(path)?;
-        Ok(Self { is_stale: file.metadata()?.is_file(), file })
-    }
-}
-
-impl Write for TraceFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if std::mem::take(&mut self.is_stale) {
-            self.file.set_len(0)?;
-        }
-        self.file.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
     }
 }
 
@@ -122,14 +89,9 @@ fn run_embodied(args: &Args, project: Project) -> Status {
 
 /// `finish_bodies` closes their connections, and returns what went wrong with one, if anything did.
 fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Option<String>) -> Status {
-    let tracer = match args
-        .trace
-        .as_deref()
-        .map(|path| TraceFile::open(path).map_err(|error| (path, error)))
-        .transpose()
-    {
-        Ok(file) => file.map(|file| Arc::new(JsonlTracer::new(file))),
-        Err((path, error)) => return unwritable(path, &error),
+    let records = match Records::open(&args.records) {
+        Ok(records) => records,
+        Err(status) => return status,
     };
     let running = Arc::new(OnceLock::new());
     let output = Arc::new(BufferedConsole::new(Output(Arc::clone(&running)), io::stderr()));
@@ -140,14 +102,12 @@ fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Op
         seed,
         timeout: args.timeout,
         console: output.clone(),
-        tracer: tracer.clone().map(|tracer| tracer as _),
+        tracer: records.tracer(),
         ..Config::default()
     });
     let handle = running.get_or_init(|| system.handle()).clone();
     match project.start(&system) {
-        Ok(started) => console::remark(
-            &started.warnings(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()),
-        ),
+        Ok(started) => console::remark(&started.warnings(console::is_coloured())),
         Err(StartError::Input { diagnostics, sources }) => {
             console::show_diagnostics(&diagnostics, &sources);
             return Status::BadInput;
@@ -159,8 +119,8 @@ fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Op
     // Freeing the agents one by one would only delay the exit.
     std::mem::forget(system);
     let lost_body = finish_bodies();
-    if let (Some(path), Some(Err(error))) = (&args.trace, tracer.map(|tracer| tracer.finish())) {
-        return unwritable(path, &error);
+    if let Err(status) = records.finish(&outcome) {
+        return status;
     }
     match output.finish() {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => return Status::Failed,
@@ -213,10 +173,6 @@ fn conclude(outcome: &Outcome) -> Status {
         )),
         None => status,
     }
-}
-
-fn unwritable(path: &Path, error: &io::Error) -> Status {
-    failure(&format!("cannot write {}: {error}", path.display()))
 }
 
 fn failure(problem: &str) -> Status {

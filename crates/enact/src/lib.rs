@@ -1,0 +1,1 @@
+//! Verified models inside a run: protocols that are enforced, and games that are played.
