@@ -33,6 +33,6 @@ pub use actions::Call;
 pub use body::{Bodies, Link};
 pub use environment::{Environment, Percepts, Scene};
 pub use fault::Fault;
-pub use project::{Project, StartError, Started};
+pub use project::{MAIN_NODE, Project, StartError, Started};
 pub use syntax::SyntaxError;
 pub use term::{Symbol, Term};

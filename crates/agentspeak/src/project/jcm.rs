@@ -13,7 +13,7 @@ pub fn project(reader: &mut Reader) -> Parsed<()> {
     if !reader.parser.cursor.eat_word("mas") {
         return Err(reader.parser.cursor.expected("`mas`"));
     }
-    reader.word("the name of the system")?;
+    reader.system_name()?;
     if reader.parser.cursor.eat_word("uses") {
         while !reader.parser.cursor.at(Token::OpenBrace) {
             uses(reader)?;
@@ -153,7 +153,8 @@ fn agent_key(reader: &mut Reader, agent: &mut Declaration) -> Parsed<()> {
         "ag-class" => values(reader, |reader| reader.agent_class(agent, "the agent class")),
         "ag-arch" => values(reader, |reader| reader.agent_class(agent, "the architecture")),
         "ag-bb-class" => values(reader, |reader| reader.agent_class(agent, "the belief base")),
-        "focus" | "join" | "roles" | "debug" | "node" => values(reader, skip_value),
+        "focus" | "join" | "roles" | "debug" => values(reader, skip_value),
+        "node" => values(reader, |reader| reader.word("a node").map(|(node, _)| agent.node = Some(node))),
         _ => {
             // JaCaMo keeps keys that it does not know, but one that is nearly a known key is a slip.
             let slip = Diagnostic::warning("unknown-key", format!("`{key}` is ignored"))

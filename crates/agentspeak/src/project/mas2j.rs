@@ -19,7 +19,7 @@ pub fn project(reader: &mut Reader) -> Parsed<()> {
     if !reader.parser.cursor.eat_word("MAS") {
         return Err(reader.parser.cursor.expected("`MAS`"));
     }
-    reader.word("the name of the system")?;
+    reader.system_name()?;
     reader.expect(Token::OpenBrace)?;
     while !reader.eat(Token::CloseBrace) {
         section(reader)?;
@@ -44,12 +44,12 @@ fn section(reader: &mut Reader) -> Parsed<()> {
         }
         "environment" => {
             reader.project.environment_class = Some(reader.class()?);
-            host(reader)?;
+            node(reader)?;
         }
         "executionControl" => {
             let class = reader.class()?;
             reader.refuse("the execution control", class);
-            host(reader)?;
+            node(reader)?;
         }
         "agents" => entries(reader, agent),
         "directives" => entries(reader, |reader| {
@@ -75,9 +75,9 @@ fn entries(reader: &mut Reader, entry: fn(&mut Reader) -> Parsed<()>) {
     }
 }
 
-/// Skips `at "host"`: all agents run here.
-fn host(reader: &mut Reader) -> Parsed<()> {
-    if reader.parser.cursor.eat_word("at") { reader.parser.string().map(drop) } else { Ok(()) }
+/// The node in any `at "node"`.
+fn node(reader: &mut Reader) -> Parsed<Option<String>> {
+    reader.parser.cursor.eat_word("at").then(|| reader.parser.string()).transpose()
 }
 
 fn agent(reader: &mut Reader) -> Parsed<()> {
@@ -101,7 +101,7 @@ fn agent(reader: &mut Reader) -> Parsed<()> {
         } else if cursor.eat_word("beliefBaseClass") {
             reader.agent_class(&mut agent, "the belief base")?;
         } else if cursor.at_word("at") {
-            host(reader)?;
+            agent.node = node(reader)?;
         } else if agent.file.is_none() && at_file(reader) {
             agent.file = Some(reader.word("a file")?.0);
         } else {

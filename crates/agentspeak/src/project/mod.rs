@@ -2,6 +2,7 @@
 
 mod jcm;
 mod mas2j;
+mod placement;
 mod reader;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,8 @@ use foldhash::{HashMap, HashSet};
 use folkmoot_runtime::Handle;
 use folkmoot_source::{Diagnostic, Diagnostics, Sources, Span};
 
+pub use self::placement::MAIN_NODE;
+use self::placement::Placement;
 use crate::actions::Call;
 use crate::body::{Bodies, Embodiment};
 use crate::environment::{Environment, World};
@@ -35,6 +38,8 @@ pub struct Project {
     /// The Java environment that a project file names.
     environment_class: Option<(String, Span)>,
     bodies: Option<Arc<dyn Bodies>>,
+    name: Option<String>,
+    placement: Placement,
     has_home: bool,
     /// The `.jcm` files read so far, which may use each other.
     files_read: Vec<PathBuf>,
@@ -48,6 +53,7 @@ struct Declaration {
     file: Option<String>,
     /// By default, the name alone.
     instances: Option<Vec<String>>,
+    node: Option<String>,
     blueprint: Blueprint,
     span: Option<Span>,
 }
@@ -67,12 +73,18 @@ pub enum StartError {
 pub struct Started {
     warnings: Diagnostics,
     platform: Arc<Platform>,
+    other_nodes: Vec<String>,
 }
 
 impl Started {
     /// What is doubtful in the sources, as text with excerpts. It is empty if nothing is.
     pub fn warnings(&self, colour: bool) -> String {
         self.warnings.render(&self.platform.loader().sources, colour)
+    }
+
+    /// The nodes that run the rest of the project.
+    pub fn other_nodes(&self) -> &[String] {
+        &self.other_nodes
     }
 }
 
@@ -183,7 +195,7 @@ impl Project {
     /// Loads the sources and adds the agents to a system: all of them, or on an error none.
     pub fn start(mut self, system: &Handle) -> Result<Started, StartError> {
         let instances = self.load(system);
-        let Self { mut loader, actions, environment, bodies, .. } = self;
+        let Self { mut loader, actions, environment, bodies, placement, .. } = self;
         let diagnostics = std::mem::take(&mut loader.diagnostics);
         if diagnostics.has_errors() {
             return Err(StartError::Input { diagnostics, sources: loader.sources });
@@ -210,30 +222,34 @@ impl Project {
                 system.console().warn(name, &taken.to_string());
             }
         }
-        Ok(Started { warnings: diagnostics, platform })
+        Ok(Started { warnings: diagnostics, platform, other_nodes: placement.other_nodes() })
     }
 
-    /// Each agent's name, and what it starts from.
+    /// The name of each agent of this node, and what it starts from.
     fn load(&mut self, system: &Handle) -> Vec<(String, Arc<Blueprint>)> {
         if let (Some((class, span)), None) = (&self.environment_class, &self.environment) {
             self.loader.diagnostics.push(needs_java("the environment", class).at(*span));
         }
+        self.loader.diagnostics.extend(self.placement.survey(&self.declarations));
         let (mut instances, mut names) = (Vec::new(), HashSet::default());
-        for Declaration { name, file, instances: copies, mut blueprint, span } in
+        for Declaration { name: declared, file, instances: copies, node, mut blueprint, span } in
             std::mem::take(&mut self.declarations)
         {
             blueprint.program =
-                self.loader.load(&file.unwrap_or_else(|| format!("{name}.asl")), Symbol::DEFAULT, span);
+                self.loader.load(&file.unwrap_or_else(|| format!("{declared}.asl")), Symbol::DEFAULT, span);
             let blueprint = Arc::new(blueprint);
-            for name in copies.unwrap_or_else(|| vec![name]) {
+            for name in copies.unwrap_or_else(|| vec![declared.clone()]) {
                 if system.exists(&name) || !names.insert(Symbol::new(&name)) {
                     let error =
                         Diagnostic::error("duplicate-agent", format!("there are two agents named `{name}`"));
                     self.loader.diagnostics.push(error.at(span));
                 }
-                instances.push((name, Arc::clone(&blueprint)));
+                if self.placement.runs_here(&name, &declared, node.as_deref()) {
+                    instances.push((name, Arc::clone(&blueprint)));
+                }
             }
         }
+        self.loader.diagnostics.extend(self.placement.check_not_idle());
         instances
     }
 }

@@ -141,6 +141,12 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    pub fn system_name(&mut self) -> Parsed<()> {
+        let (name, _) = self.word("the name of the system")?;
+        self.project.name.get_or_insert(name);
+        Ok(())
+    }
+
     pub fn declaration(&mut self) -> Parsed<Declaration> {
         let (name, span) = self.word("the name of an agent")?;
         Ok(Declaration { name, span: Some(span), ..Declaration::default() })

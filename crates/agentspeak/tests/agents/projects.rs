@@ -87,3 +87,36 @@ fn the_faults_of_a_project_are_all_reported() {
         assert!(report.contains(part), "{part} in {report}");
     }
 }
+
+/// The agents that a node starts, and the nodes that it expects.
+fn placed(project: Project) -> (String, String) {
+    let system = folkmoot_runtime::System::default();
+    let started = project.start(&system).unwrap();
+    (system.agents().join(" "), started.other_nodes().join(" "))
+}
+
+#[test]
+fn a_node_starts_only_its_own_agents() {
+    let jcm = "mas m { agent a : x.asl  agent b : x.asl { node: east instances: 2 } }";
+    let mas2j = r#"MAS m { agents: a x.asl; b x.asl #2 at "east"; }"#;
+    for file in [("m.jcm", jcm), ("m.mas2j", mas2j)] {
+        let check = |change: fn(Project) -> Project, agents: &str, nodes: &str| {
+            let (project, _folder) = project(&[file, ("x.asl", "")]);
+            assert_eq!(project.name(), Some("m"));
+            assert_eq!(placed(change(project)), (agents.into(), nodes.into()));
+        };
+        check(|project| project, "a b1 b2", "");
+        check(|project| project.node("main"), "a", "east");
+        check(|project| project.node("east"), "b1 b2", "main");
+        check(|project| project.node("west").place("*", "west").place("b2", "west"), "a b2", "east");
+        check(|project| project.node("main").place("b", "main"), "a b1 b2", "");
+    }
+}
+
+#[test]
+fn a_slip_in_a_placement_is_refused() {
+    let two = || Project::new().agent("ann", "").agent("bob", "");
+    assert_eq!(placed(two().node("any")).0, "ann bob");
+    assert!(refusal(two().node("main").place("bbo", "east")).contains("no agent `bbo` to place"));
+    assert!(refusal(two().node("est").place("bob", "east")).contains("no agent is placed on the node `est`"));
+}
