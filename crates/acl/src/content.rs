@@ -54,6 +54,11 @@ impl Content {
             Self::Native(value) => value.to_string().into(),
         }
     }
+
+    /// The content as text to be read again: a native value in its alternate form, `{:#}`.
+    pub fn source(&self) -> Cow<'_, str> {
+        if let Self::Native(value) = self { format!("{value:#}").into() } else { self.text() }
+    }
 }
 
 /// A native value equals the text that it prints as.

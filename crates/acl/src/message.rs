@@ -70,6 +70,9 @@ impl Message {
     pub const PLATFORM: &str = "ams";
     /// The user-defined parameter by which a platform's `failure` names the agent that it could not reach.
     pub const UNDELIVERED_TO: &str = "undelivered-to";
+    /// With it, for a message that the network has lost: its performative and its content.
+    pub const UNDELIVERED_ACT: &str = "undelivered-act";
+    pub const UNDELIVERED_CONTENT: &str = "undelivered-content";
     /// The user-defined parameter by which a broker marks the last answer that it relays.
     pub const LAST: &str = "last";
     /// The user-defined parameter by which a broker names the author of an answer that it relays.
@@ -296,6 +299,12 @@ impl Message {
     pub fn undelivered_to(&self) -> Option<&Text> {
         let is_report = self.performative() == Performative::Failure && self.sender_name() == Self::PLATFORM;
         if is_report { self.parameter(Self::UNDELIVERED_TO) } else { None }
+    }
+
+    /// If this is a platform's report of a message that the network has lost, its performative and its content.
+    pub fn undelivered(&self) -> Option<(&Text, &Text)> {
+        self.undelivered_to()?;
+        self.parameter(Self::UNDELIVERED_ACT).zip(self.parameter(Self::UNDELIVERED_CONTENT))
     }
 
     fn rare(&mut self) -> &mut Rare {

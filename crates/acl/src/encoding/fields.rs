@@ -14,12 +14,12 @@ pub(super) const FORCE: &str = "kqml-performative";
 /// The user-defined parameter that marks content as Base64, as JADE does.
 pub(super) const BINARY: &str = "JADE-Encoding";
 
-const MAX_FIELDS: usize = 1024;
+pub(super) const MAX_FIELDS: usize = 1024;
 
 type Getter = fn(&Message) -> Option<&Text>;
 type Setter = fn(Message, Text) -> Message;
 
-const TEXTS: [(&str, Getter, Setter); 7] = [
+pub(super) const TEXTS: [(&str, Getter, Setter); 7] = [
     ("language", Message::language, Message::with_language),
     ("encoding", Message::encoding, Message::with_encoding),
     ("ontology", Message::ontology, Message::with_ontology),

@@ -1,9 +1,10 @@
-//! Messages as text. Each encoding turns its syntax into the same list of fields, and back.
+//! Messages on a wire. Each textual encoding turns its syntax into the same list of fields, and back.
 
 mod fields;
 pub mod fipa;
 pub mod json;
 pub mod kqml;
+pub mod packed;
 pub(crate) mod sexp;
 
 /// The longest input that is decoded.
@@ -20,7 +21,7 @@ pub struct DecodeError {
 }
 
 impl DecodeError {
-    pub(crate) fn new(problem: impl ToString) -> Self {
+    pub fn new(problem: impl ToString) -> Self {
         Self { problem: problem.to_string(), offset: None }
     }
 

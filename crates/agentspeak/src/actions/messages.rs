@@ -94,6 +94,11 @@ fn await_answers(
     if asked.is_empty() {
         return call.solver.bindings.unifies((answer, 0), (&Term::EmptyList, 0));
     }
+    for partner in asked.iter().map(|name| name.text()) {
+        if call.mind.context.is_remote(&partner) {
+            call.mind.context.watch(&partner);
+        }
+    }
     let ask = Ask {
         id,
         force,

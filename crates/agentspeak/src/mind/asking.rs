@@ -68,6 +68,28 @@ impl Mind<'_> {
         }
     }
 
+    /// Whether the ask with this id still waits for `partner`.
+    pub(super) fn has_asked(&self, id: Symbol, partner: Symbol) -> bool {
+        let wait = self.me.mail.asks.get(&id).and_then(|&slot| self.me.intentions[slot].wait.as_ref());
+        wait.is_some_and(|wait| matches!(&wait.until, Until::Answer(ask) if ask.asked.contains(&partner)))
+    }
+
+    /// Fails the step of an ask that can get no answer.
+    pub(super) fn abandon_ask(&mut self, id: Symbol, why: &str) {
+        if let Some(&slot) = self.me.mail.asks.get(&id) {
+            self.end_wait(slot);
+            self.fail_step(slot, Fault::new("ask_failed", why));
+        }
+    }
+
+    pub(super) fn abandon_asks_to(&mut self, partner: Symbol) {
+        let mut ids =
+            Vec::from_iter(self.me.mail.asks.keys().copied().filter(|&id| self.has_asked(id, partner)));
+        ids.sort_unstable_by_key(|id| id.number());
+        ids.into_iter()
+            .for_each(|id| self.abandon_ask(id, &format!("`{partner}` has ended, or its node is lost")));
+    }
+
     /// Binds the answer, after the last reply or else at the timeout.
     pub(super) fn conclude_ask(&mut self, slot: Slot, reply: Option<&Term>) {
         let Some(Until::Answer(ask)) = self.end_wait(slot).map(|wait| wait.until) else { return };

@@ -40,7 +40,7 @@ pub fn force_named(name: Symbol) -> Force {
 }
 
 #[inline]
-fn name_of(force: &Force) -> Symbol {
+pub(super) fn name_of(force: &Force) -> Symbol {
     match force {
         Force::Tell => Symbol::TELL,
         Force::Achieve => Symbol::ACHIEVE,
@@ -116,7 +116,7 @@ impl Mind<'_> {
             }
             sensed = true;
             match arrival {
-                Arrival::Message(message) => self.read(message),
+                Arrival::Message(message) => self.read(solver, message),
                 Arrival::Overheard(message) => self.overhear(solver, &message),
                 Arrival::Offer(offer) => {
                     let provider = Term::structure(
@@ -129,8 +129,9 @@ impl Mind<'_> {
                     self.ring(solver, token);
                     continue;
                 }
+                Arrival::Ended(partner) => self.abandon_asks_to(partner.as_str().into()),
                 // A signal only wakes the agent, to look at its percepts or its body.
-                Arrival::Signal(_) | Arrival::Ended(_) => {}
+                Arrival::Signal(_) => {}
             }
             if wakes_late {
                 self.rouse();
@@ -141,7 +142,7 @@ impl Mind<'_> {
     }
 
     #[inline]
-    fn read(&mut self, mut message: Message) {
+    fn read(&mut self, solver: &mut Solver, mut message: Message) {
         let force = name_of(&message.force());
         // A Rust agent may pass on what another said.
         let speaker = message.content().downcast::<Utterance>().map(|said| said.speaker);
@@ -149,7 +150,10 @@ impl Mind<'_> {
         let sender = speaker.filter(is_sender).unwrap_or_else(|| message.sender_name().into());
         let (content, is_own) = match message.content_mut().downcast_mut::<Utterance>() {
             Some(said) => (std::mem::replace(&mut said.content, Term::EmptyList), said.addressee.is_none()),
-            None => (Term::from(message.content()), false),
+            None => {
+                let Some(content) = self.screen(solver, &mut message) else { return };
+                (content, false)
+            }
         };
         match message.in_reply_to().and_then(|id| Symbol::blocking_ask_id(id)) {
             Some(id) => self.take_reply(id, sender, force, &content),

@@ -13,6 +13,7 @@ mod random;
 mod reflection;
 mod selection;
 mod steps;
+mod strangers;
 mod waiting;
 
 use std::cell::Cell;

@@ -4,6 +4,7 @@ use folkmoot_acl::{Force, Forward, Message, Performative, Protocol, Text};
 
 use super::ledger::Verdict;
 use super::{Agent, Handler, Me, Signal};
+use crate::kernel::ReceiptSlip;
 use crate::{Context, Event, Exit, Machine, Step, Wait};
 
 /// A handler may do anything, so it is charged as this many of the kernel's units.
@@ -192,6 +193,15 @@ impl<S: Send + 'static> Run<'_, S> {
         let me = &mut self.me;
         let is_question = matches!(message.force(), Force::AskOne | Force::AskAll | Force::AskHow);
         match message.performative() {
+            // What an agent forwards goes out in its own name.
+            Propagate | Proxy if !me.trusts(message.sender_name()) => {
+                me.warn(format!("{} is refused: the sender is not trusted", describe(&message)));
+                me.reply(
+                    &message,
+                    if Protocol::of(&message).is_some() { Refuse } else { NotUnderstood },
+                    "not trusted",
+                );
+            }
             Propagate | Proxy => match Forward::read(message.content(), me.date()) {
                 Ok(forward) if message.performative() == Proxy => me.proxy(message, forward),
                 Ok(forward) => {
@@ -239,6 +249,9 @@ impl<S: Send + 'static> Run<'_, S> {
     }
 
     fn signal(&mut self, mut signal: Signal) {
+        if signal.is::<ReceiptSlip>() {
+            return;
+        }
         for handler in self.handlers.iter_mut() {
             if let Handler::Signal(handler) = handler {
                 let Err(refused) = handler(&mut self.me, signal) else { return };

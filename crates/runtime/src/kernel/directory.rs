@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use folkmoot_acl::Text;
 
+use super::handle::Shared;
 use super::registry::Address;
 use super::scheduler::Queue;
-use super::{Context, Event, Handle};
+use super::{Change, Context, Event, Handle};
 
 /// A service that an agent offers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,8 +61,49 @@ impl Directory {
         }
     }
 
+    /// With no kind, withdraws all of the agent's offers of that service.
+    pub fn retract(&mut self, agent: Address, offer: &Offer) {
+        let entry = self.services.get_mut(&offer.service);
+        if let Some((_, kinds)) = entry.and_then(|entry| entry.providers.get_mut(&agent)) {
+            kinds.retain(|offered| !matches(offer.kind.as_deref(), offered));
+        }
+    }
+
+    pub fn all_offers(&self) -> Vec<(Address, Offer)> {
+        let mut offers = Vec::new();
+        for (service, entry) in &self.services {
+            for (&address, (agent, kinds)) in &entry.providers {
+                let offer = |kind: &Option<Text>| Offer {
+                    agent: agent.clone(),
+                    service: service.clone(),
+                    kind: kind.clone(),
+                };
+                offers.extend(kinds.iter().map(|kind| (address, offer(kind))));
+            }
+        }
+        offers
+    }
+
     pub fn take_watchers(&mut self, agent: Address) -> Vec<Address> {
         self.watchers.remove(&agent).unwrap_or_default()
+    }
+}
+
+impl Shared {
+    /// Enters an offer, and tells those who subscribed to it.
+    pub fn offer(&self, queue: Queue, agent: Address, offer: &Offer) {
+        let mut directory = self.directory.lock();
+        let entry = directory.join(agent, &offer.service);
+        let (_, kinds) = entry.providers.entry(agent).or_insert((offer.agent.clone(), Vec::new()));
+        if kinds.contains(&offer.kind) {
+            return;
+        }
+        kinds.push(offer.kind.clone());
+        for (&subscriber, wanted) in &entry.subscribers {
+            if wanted.iter().any(|wanted| matches(wanted.as_deref(), &offer.kind)) {
+                let _ = self.post(queue, subscriber, Event::Offer(Box::new(offer.clone())));
+            }
+        }
     }
 }
 
@@ -75,29 +117,21 @@ impl Handle {
 impl Context<'_> {
     /// Offers a service, until it is deregistered or this agent ends.
     pub fn register(&mut self, service: &str, kind: Option<&str>) {
-        let offer =
-            Offer { agent: self.own.name.clone(), service: service.into(), kind: kind.map(Text::from) };
-        let mut directory = self.handle.0.directory.lock();
-        let entry = directory.join(self.own.address, service);
-        let (_, kinds) = entry.providers.entry(self.own.address).or_insert((offer.agent.clone(), Vec::new()));
-        if kinds.contains(&offer.kind) {
-            return;
-        }
-        kinds.push(offer.kind.clone());
-        for (&subscriber, wanted) in &entry.subscribers {
-            if wanted.iter().any(|wanted| matches(wanted.as_deref(), &offer.kind)) {
-                let _ = self.handle.0.post(self.queue, subscriber, Event::Offer(Box::new(offer.clone())));
-            }
-        }
+        let (offer, audience) = (self.own_offer(service, kind), self.handle.0.audience.read());
+        // Other nodes must know of it before a subscriber here can tell them.
+        audience.announce(|| Change::Offered(offer.clone()));
+        self.handle.0.offer(self.queue, self.own.address, &offer);
     }
 
     /// Withdraws an offer; with no kind, all of this agent's offers of that service.
     pub fn deregister(&mut self, service: &str, kind: Option<&str>) {
-        let mut directory = self.handle.0.directory.lock();
-        let entry = directory.services.get_mut(service);
-        if let Some((_, kinds)) = entry.and_then(|entry| entry.providers.get_mut(&self.own.address)) {
-            kinds.retain(|offered| !matches(kind, offered));
-        }
+        let (offer, audience) = (self.own_offer(service, kind), self.handle.0.audience.read());
+        self.handle.0.directory.lock().retract(self.own.address, &offer);
+        audience.announce(|| Change::Withdrawn(offer));
+    }
+
+    fn own_offer(&self, service: &str, kind: Option<&str>) -> Offer {
+        Offer { agent: self.own.name.clone(), service: service.into(), kind: kind.map(Text::from) }
     }
 
     /// Asks for an [`Event::Offer`] for each present and future provider of `service`.

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use folkmoot_acl::{Date, Message, Performative, Text};
@@ -14,7 +14,8 @@ use super::regions::Regions;
 use super::registry::{Address, Registry};
 use super::scheduler::{Queue, Scheduler};
 use super::timers::Alarms;
-use super::{Config, Console, Crash, Ending, Event, Loss, Machine, TraceEvent};
+use super::transport::Audience;
+use super::{Change, Config, Console, Crash, Ending, Event, Loss, Machine, Parcel, TraceEvent};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is no agent named `{0}`")]
@@ -23,6 +24,8 @@ pub struct UnknownAgent(pub Text);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is already an agent named `{0}`")]
 pub struct NameTaken(pub Text);
+
+type Closer = Box<dyn FnOnce(Option<Ending>) + Send>;
 
 pub(super) struct Shared {
     pub config: Config,
@@ -34,6 +37,11 @@ pub(super) struct Shared {
     pub regions: RwLock<Regions>,
     pub crashes: Mutex<Vec<Crash>>,
     pub lost: AtomicU64,
+    pub audience: RwLock<Audience>,
+    pub closers: Mutex<Vec<Closer>>,
+    pub outages: Mutex<Vec<String>>,
+    /// Set before unread mail is dropped with the system.
+    pub is_dismantled: AtomicBool,
 }
 
 impl Shared {
@@ -54,7 +62,8 @@ impl Shared {
     pub fn post(&self, queue: Queue, address: Address, event: Event) -> Result<usize, Event> {
         let mut mailbox = self.registry.mailbox(address.index);
         if !mailbox.accepts(address) {
-            return Err(event);
+            drop(mailbox);
+            return self.post_abroad(queue, address, event);
         }
         mailbox.events.push_back(event);
         let backlog = mailbox.events.len();
@@ -96,18 +105,29 @@ impl Shared {
     #[cold]
     pub fn bounce(&self, queue: Queue, message: &Message, why: Loss) {
         self.lose(message, why);
+        if let Some(route) = self.route_to(message.sender_name())
+            && route.transport.carry(Parcel::Returned { message, why: &why.to_string() }).is_ok()
+        {
+            return;
+        }
         let receiver = message.receivers().first().map_or("", |receiver| &receiver.name);
         let act = message.act_name();
         let report = format!("{act} to `{receiver}` was not delivered: {why}");
         let is_report = matches!(message.performative(), Performative::Failure | Performative::NotUnderstood);
-        if !message.is_kqml()
+        // In one process KQML has no reports, as in Jason. Over a network no sender can do without them.
+        let is_remote = matches!(why, Loss::Network(_));
+        if (is_remote || !message.is_kqml())
             && !is_report
             && let Some(sender) = self.registry.find(message.sender_name())
         {
             let mut failure =
                 message.reply(Performative::Failure).with_sender(Message::PLATFORM).with_content(&report);
             failure.take_receivers();
-            let failure = failure.to(message.sender_name()).with_parameter(Message::UNDELIVERED_TO, receiver);
+            failure = failure.to(message.sender_name()).with_parameter(Message::UNDELIVERED_TO, receiver);
+            if is_remote {
+                failure = (failure.with_parameter(Message::UNDELIVERED_ACT, act))
+                    .with_parameter(Message::UNDELIVERED_CONTENT, message.content().source());
+            }
             self.deliver(queue, Some(sender), failure);
         } else {
             self.warn(message.sender_name(), &report);
@@ -119,6 +139,13 @@ impl Shared {
         self.registry.remove_name(name, address);
         self.regions.write().withdraw(name, address);
         self.directory.lock().withdraw(address);
+    }
+
+    pub fn tell_watchers(&self, queue: Queue, name: &Text, address: Address) {
+        let watchers = self.directory.lock().take_watchers(address);
+        for watcher in watchers {
+            let _ = self.post(queue, watcher, Event::Ended(Box::new(name.clone())));
+        }
     }
 }
 
@@ -137,6 +164,10 @@ impl Handle {
             regions: RwLock::default(),
             crashes: Mutex::default(),
             lost: AtomicU64::default(),
+            audience: RwLock::default(),
+            closers: Mutex::default(),
+            outages: Mutex::default(),
+            is_dismantled: AtomicBool::default(),
             config,
         }))
     }
@@ -148,9 +179,12 @@ impl Handle {
     /// Adds an agent. It can be sent to at once.
     pub fn spawn(&self, name: impl Into<Text>, machine: impl Machine) -> Result<(), NameTaken> {
         let name = name.into();
+        let audience = self.0.audience.read();
         let Some(address) = self.0.registry.add(&name, Box::new(machine)) else {
             return Err(NameTaken(name));
         };
+        audience.announce(|| Change::Spawned { agent: name.clone(), life: address.life() });
+        drop(audience);
         self.0.trace(TraceEvent::Spawned { agent: &name });
         self.0.scheduler.enqueue(Queue::Shared, address.index);
         Ok(())
@@ -159,6 +193,11 @@ impl Handle {
     /// Ends an agent. Its name is free at once; a step that it is in runs to its end.
     pub fn kill(&self, name: &str) -> Result<(), UnknownAgent> {
         let address = self.address(name)?;
+        if let Some(route) = self.0.registry.route(address) {
+            route.transport.carry(Parcel::Kill { agent: name }).map_err(|_| UnknownAgent(name.into()))?;
+            self.0.bury(name, address);
+            return Ok(());
+        }
         self.0.withdraw(name, address);
         let mut mailbox = self.0.registry.mailbox(address.index);
         if mailbox.accepts(address) {
@@ -172,7 +211,7 @@ impl Handle {
         self.0.registry.find(name).is_some()
     }
 
-    /// The names of all living agents.
+    /// The names of all living agents, on all nodes.
     pub fn agents(&self) -> Vec<Text> {
         self.0.registry.living().into_iter().map(|(name, _)| name).collect()
     }
@@ -249,6 +288,19 @@ impl Handle {
 
 /// Keeps a system from ending because it is quiet.
 pub struct Hold(Handle);
+
+impl Hold {
+    /// Whether the run has begun, and only this hold keeps it from ending.
+    pub fn is_all_that_is_left(&self) -> bool {
+        let shared = &self.0.0;
+        shared.scheduler.is_quiet(&shared.alarms, 1)
+    }
+
+    /// Ends the run as quiet, for a holder who knows that nothing more will come from anywhere.
+    pub fn end_quietly(&self) {
+        self.0.0.scheduler.end(Ending::Quiet);
+    }
+}
 
 impl Drop for Hold {
     fn drop(&mut self) {

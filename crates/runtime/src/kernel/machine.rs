@@ -80,6 +80,6 @@ pub enum Event {
     Offer(Box<Offer>),
     /// A watched agent has ended.
     Ended(Box<Text>),
-    /// A value from an environment, a body or another thread.
+    /// A value from an environment, a body or another thread. One of an unknown type can be dropped.
     Signal(Box<dyn Any + Send>),
 }

@@ -140,6 +140,8 @@ pub enum Loss<'a> {
         speaker: Option<&'a Text>,
         receiver: Option<&'a Text>,
     },
+    /// It could not be carried to another process, or was not read there. It may have been, if the text says so.
+    Network(&'a str),
 }
 
 impl fmt::Display for Loss<'_> {
@@ -149,6 +151,7 @@ impl fmt::Display for Loss<'_> {
             Self::UnknownAgent => "there is no such agent",
             Self::ReceiverEnded => "the receiver has ended",
             Self::OutOfEarshot { .. } => "the receiver is out of earshot",
+            Self::Network(why) => why,
         })
     }
 }

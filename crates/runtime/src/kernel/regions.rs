@@ -1,7 +1,7 @@
 //! Situated speech: an agent is heard only in its own region, where public words are also overheard.
 //!
 //! One lock guards all regions. Speakers share it and a move takes it alone, so each send sees everyone
-//! in exactly one place.
+//! in exactly one place. Each node has a copy of all regions, and a speaker goes by its own.
 
 use std::sync::Arc;
 
@@ -10,8 +10,9 @@ use folkmoot_acl::{AgentId, Message, Text};
 use slab::Slab;
 use smallvec::SmallVec;
 
+use super::handle::Shared;
 use super::registry::Address;
-use super::{Context, Event, Handle, Loss, TraceEvent, UnknownAgent};
+use super::{Change, Context, Event, Handle, Loss, TraceEvent, UnknownAgent};
 
 /// Whether bystanders overhear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +36,8 @@ pub(super) struct Regions {
     room_named: HashMap<Text, usize>,
     places: Slab<Place>,
     place_of: HashMap<Text, usize>,
+    /// How often each name has moved, counted only while there are other nodes.
+    versions: HashMap<Text, u64>,
 }
 
 struct Room {
@@ -105,6 +108,53 @@ impl Regions {
         };
         if self.rooms[room].occupants[seat].address.is_none_or(|placed| placed == address) {
             self.remove(name);
+            self.versions.remove(name);
+        }
+    }
+
+    fn version(&self, name: &str) -> u64 {
+        self.versions.get(name).copied().unwrap_or_default()
+    }
+
+    /// Each name, its region and its version.
+    pub fn all_places(&self) -> Vec<(Text, Text, u64)> {
+        let seats =
+            self.rooms.iter().flat_map(|(_, room)| room.occupants.iter().map(move |seat| (room, seat)));
+        seats.map(|(room, seat)| (seat.name.clone(), room.name.clone(), self.version(&seat.name))).collect()
+    }
+}
+
+impl Shared {
+    /// Makes a move, and announces it.
+    fn make_move(&self, name: &str, region: Option<Text>) {
+        let audience = self.audience.read();
+        let mut regions = self.regions.write();
+        self.relocate(&mut regions, name, region.as_ref());
+        audience.announce(|| {
+            let version = regions.version(name).saturating_add(1);
+            regions.versions.insert(name.into(), version);
+            Change::Moved { agent: name.into(), region, version }
+        });
+    }
+
+    /// Repeats a move that another node made, unless a later one is known.
+    pub fn follow_move(&self, name: &Text, region: Option<Text>, version: u64) {
+        let mut regions = self.regions.write();
+        if (version, region.as_ref()) > (regions.version(name), regions.room_of(name).map(|room| &room.name))
+        {
+            regions.versions.insert(name.clone(), version);
+            self.relocate(&mut regions, name, region.as_ref());
+        }
+    }
+
+    #[inline]
+    fn relocate(&self, regions: &mut Regions, name: &str, to: Option<&Text>) {
+        let from = match to {
+            Some(region) => regions.put(name, region, self.registry.find(name)),
+            None => regions.remove(name),
+        };
+        if from.is_some() || to.is_some() {
+            self.trace(TraceEvent::Moved { agent: name, from: from.as_ref(), to });
         }
     }
 }
@@ -112,18 +162,12 @@ impl Regions {
 impl Handle {
     /// Puts `name` in `region`. Anyone may move anyone, and the name need not be an agent's yet.
     pub fn place(&self, name: &str, region: &str) {
-        let region = Text::from(region);
-        let mut regions = self.0.regions.write();
-        let from = regions.put(name, &region, self.0.registry.find(name));
-        self.0.trace(TraceEvent::Moved { agent: name, from: from.as_ref(), to: Some(&region) });
+        self.0.make_move(name, Some(region.into()));
     }
 
     /// Takes `name` out of its region.
     pub fn unplace(&self, name: &str) {
-        let mut regions = self.0.regions.write();
-        if let Some(from) = regions.remove(name) {
-            self.0.trace(TraceEvent::Moved { agent: name, from: Some(&from), to: None });
-        }
+        self.0.make_move(name, None);
     }
 
     pub fn region_of(&self, name: &str) -> Option<Text> {

@@ -1,7 +1,8 @@
 //! Finds an agent's mailbox by its name or address.
 
 use std::collections::hash_map::Entry;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
@@ -9,8 +10,9 @@ use foldhash::fast::FixedState;
 use folkmoot_acl::Text;
 use parking_lot::{Mutex, RwLock};
 
-use super::Machine;
 use super::mailbox::{Body, Mailbox, MailboxGuard, MailboxLock, Own};
+use super::transport::{Route, Routes};
+use super::{Machine, Transport};
 
 const SHARDS: usize = 32;
 
@@ -19,6 +21,12 @@ const SHARDS: usize = 32;
 pub(crate) struct Address {
     pub index: u32,
     pub generation: u32,
+}
+
+impl Address {
+    pub(super) fn life(self) -> u64 {
+        u64::from(self.generation) << 32 | u64::from(self.index)
+    }
 }
 
 /// The last look-up of a name.
@@ -41,6 +49,9 @@ pub(super) struct Registry {
     names: [Shard; SHARDS],
     /// Counts the names that have been freed. A look-up stays right for as long as this is unchanged.
     freed: AtomicU64,
+    pub routes: RwLock<Routes>,
+    /// Where agents start to count their ids: zero, until a transport is attached.
+    first_id: AtomicU64,
 }
 
 impl Registry {
@@ -63,7 +74,13 @@ impl Registry {
 
     #[inline]
     pub fn find(&self, name: &str) -> Option<Address> {
-        self.shard(name).read().get(name).copied()
+        let known = self.shard(name).read().get(name).copied();
+        known.or_else(|| self.find_abroad(name))
+    }
+
+    #[cold]
+    fn find_abroad(&self, name: &str) -> Option<Address> {
+        self.routes.read().claimant(name)
     }
 
     /// Like `find`, but takes no lock if `recent` is the same look-up.
@@ -90,18 +107,64 @@ impl Registry {
     pub fn add(&self, name: &Text, machine: Box<dyn Machine>) -> Option<Address> {
         let mut names = self.shard(name).write();
         let Entry::Vacant(entry) = names.entry(name.clone()) else { return None };
+        let (address, mut mailbox) = self.vacancy();
+        let own = Own { ids_made: self.first_id.load(Ordering::Relaxed), ..Own::new(address, name.clone()) };
+        (mailbox.alive, mailbox.scheduled, mailbox.body) =
+            (true, true, Some(Box::new(Body { machine, own })));
+        Some(*entry.insert(address))
+    }
+
+    /// A new address, and its mailbox, which accepts nothing yet.
+    fn vacancy(&self) -> (Address, MailboxGuard<'_>) {
         let index =
             self.vacant.lock().pop().unwrap_or_else(|| self.mailboxes.push(MailboxLock::default()) as u32);
         let mut mailbox = self.mailbox(index);
-        let address = Address { index, generation: mailbox.generation.wrapping_add(1) };
-        *mailbox = Mailbox {
-            generation: address.generation,
-            alive: true,
-            scheduled: true,
-            body: Some(Box::new(Body { machine, own: Own::new(address, name.clone()) })),
-            ..Mailbox::default()
-        };
+        *mailbox = Mailbox { generation: mailbox.generation.wrapping_add(1), ..Mailbox::default() };
+        (Address { index, generation: mailbox.generation }, mailbox)
+    }
+
+    /// Gives an agent elsewhere an address here, unless its name is taken.
+    pub fn add_stand_in(&self, route: Route) -> Option<Address> {
+        let mut names = self.shard(&route.agent).write();
+        let Entry::Vacant(entry) = names.entry(route.agent.clone()) else { return None };
+        let address = self.vacancy().0;
+        self.routes.write().by_address.insert(address, route);
         Some(*entry.insert(address))
+    }
+
+    pub fn add_catch_all(&self, transport: Arc<dyn Transport>) -> Address {
+        let address = self.vacancy().0;
+        let mut routes = self.routes.write();
+        routes.by_address.insert(address, Route { agent: Text::default(), transport });
+        routes.catch_alls.push(address);
+        address
+    }
+
+    pub fn route(&self, address: Address) -> Option<Route> {
+        self.routes.read().by_address.get(&address).cloned()
+    }
+
+    /// Returns whether there was one.
+    pub fn remove_route(&self, address: Address) -> bool {
+        let mut routes = self.routes.write();
+        routes.catch_alls.retain(|&other| other != address);
+        routes.by_address.remove(&address).is_some()
+    }
+
+    /// Has agents count their ids from a random number, since those of other processes have the same addresses.
+    pub fn scatter_ids(&self) {
+        let first = RandomState::new().hash_one(()) >> 28 | 1;
+        if self.first_id.compare_exchange(0, first, Ordering::Relaxed, Ordering::Relaxed).is_ok() {
+            for mailbox in self.mailboxes() {
+                mailbox.lock().body.iter_mut().for_each(|body| body.own.ids_made += first);
+            }
+        }
+    }
+
+    /// Whether a transport has ever been attached.
+    #[inline]
+    pub fn is_networked(&self) -> bool {
+        self.first_id.load(Ordering::Relaxed) != 0
     }
 
     /// Frees the name, unless it has already passed to another agent.
@@ -109,8 +172,12 @@ impl Registry {
         let mut names = self.shard(name).write();
         if names.get(name) == Some(&address) {
             names.remove(name);
-            self.freed.fetch_add(1, Ordering::Release);
+            self.note_freed();
         }
+    }
+
+    pub fn note_freed(&self) {
+        self.freed.fetch_add(1, Ordering::Release);
     }
 
     pub fn recycle(&self, index: u32) {

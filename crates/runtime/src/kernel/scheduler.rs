@@ -15,6 +15,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::clock::{MILLISECOND, NEVER, Nanos};
 use super::mailbox::MailboxGuard;
+use super::timers::Alarms;
 use super::{Ending, Handle, Step, turn};
 
 const DOZE: Duration = Duration::from_micros(250);
@@ -110,6 +111,13 @@ impl Scheduler {
     pub fn release(&self) {
         self.roster.lock().holds -= 1;
         self.bell.notify_one();
+    }
+
+    /// Whether the run has begun, and nothing keeps it going but this many holds.
+    pub fn is_quiet(&self, alarms: &Alarms, holds: usize) -> bool {
+        let roster = self.roster.lock();
+        let is_idle = roster.threads > 0 && roster.working == 0 && self.injector.is_empty();
+        is_idle && roster.holds == holds && alarms.earliest() == NEVER
     }
 
     pub fn end(&self, ending: Ending) {

@@ -1,7 +1,7 @@
 //! A set of agents, and the run that they make.
 
 use std::ops::Deref;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
 use folkmoot_acl::Text;
@@ -42,6 +42,8 @@ pub struct Outcome {
     pub crashes: Vec<Crash>,
     /// The number of messages that could not be delivered or were not heard.
     pub lost: u64,
+    /// The nodes and servers that were out of reach for too long, in words for the user.
+    pub outages: Vec<String>,
     /// Real or virtual.
     pub elapsed: Duration,
 }
@@ -77,8 +79,10 @@ fn finish(handle: &Handle, ending: Ending) -> Outcome {
         mailbox.lock().body = Some(body);
     }
     shared.config.console.flush();
+    shared.close_transports(Some(ending));
+    let outages = std::mem::take(&mut *shared.outages.lock());
     let crashes = std::mem::take(&mut *shared.crashes.lock());
-    Outcome { ending, waiting, crashes, lost: shared.lost.load(Relaxed), elapsed }
+    Outcome { ending, waiting, crashes, lost: shared.lost.load(Relaxed), outages, elapsed }
 }
 
 impl Default for System {
@@ -98,6 +102,9 @@ impl Deref for System {
 /// Agents and their mail may hold handles, which would keep the system alive in a cycle.
 impl Drop for System {
     fn drop(&mut self) {
+        self.handle.0.close_transports(None);
+        self.handle.0.is_dismantled.store(true, SeqCst);
+        *self.handle.0.registry.routes.write() = Default::default();
         for mailbox in self.handle.0.registry.mailboxes() {
             let contents = std::mem::take(&mut *mailbox.lock());
             drop(contents);

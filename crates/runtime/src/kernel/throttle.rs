@@ -43,7 +43,11 @@ impl Throttle {
         let flood = self.0.as_mut().filter(|flood| flood.messages > TOLERATED)?;
         let now = shared.clock.now();
         let paused = now - *flood.paused_at.get_or_insert(now);
-        let excess = (shared.registry.mailbox(flood.receiver.index).events.len() / CROWDED) as Nanos;
+        let backlog = match shared.registry.route(flood.receiver) {
+            Some(route) => route.transport.backlog(),
+            None => shared.registry.mailbox(flood.receiver.index).events.len(),
+        };
+        let excess = (backlog / CROWDED) as Nanos;
         // An agent that is flooded itself must run, or two could wait for each other.
         if own_backlog <= CROWDED
             && paused < (excess.saturating_pow(2).saturating_mul(MILLISECOND)).min(LONGEST_PAUSE)

@@ -6,7 +6,7 @@ use crossbeam_deque::Worker;
 
 use super::mailbox::Body;
 use super::scheduler::Queue;
-use super::{Context, Crash, Event, Exit, Handle, Loss, Machine, Step, TraceEvent};
+use super::{Change, Context, Crash, Event, Exit, Handle, Loss, Machine, Step, TraceEvent};
 
 /// The units of work in a turn: enough to hide the cost of switching, few enough to be fair.
 const BUDGET: u32 = 1024;
@@ -121,10 +121,8 @@ fn retire(handle: &Handle, queue: Queue, mut body: Box<Body>, why: Exit) -> Step
             shared.bounce(queue, &message, Loss::ReceiverEnded);
         }
     }
-    let watchers = shared.directory.lock().take_watchers(own.address);
-    for watcher in watchers {
-        let _ = shared.post(queue, watcher, Event::Ended(Box::new(own.name.clone())));
-    }
+    shared.tell_watchers(queue, &own.name, own.address);
+    shared.audience.read().announce(|| Change::Ended { agent: own.name.clone(), life: own.address.life() });
     shared.registry.recycle(own.address.index);
     Step::Done
 }
