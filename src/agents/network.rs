@@ -2,8 +2,22 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use folkmoot_agentspeak::{Bodies, Link};
+use folkmoot_agentspeak::{Bodies, Link, Terms};
 use folkmoot_net::Network;
+pub use folkmoot_net::{ConnectError, Secret, Security};
+
+/// Makes a system one node among several, which meet through a NATS server.
+///
+/// ```no_run
+/// use folkmoot::agents::{Nats, Project, System};
+///
+/// let mut system = System::default();
+/// let started = Project::new().file("office.jcm").place("nils", "annex").node("annex").start(&system)?;
+/// Nats::new("nats://localhost:4222", "annex").system("office").expect(started.other_nodes()).join(&system)?;
+/// system.run();
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub type Nats = folkmoot_net::nats::Nats<Terms>;
 
 /// Bodies that are WebSocket servers, as VEsNA's are in Godot. Give it to [`Project::bodies`](super::Project::bodies).
 pub struct GodotBodies {

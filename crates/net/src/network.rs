@@ -30,14 +30,15 @@ impl Network {
         let (handle, (stop, stopped), (task, mut tasks)) =
             (runtime.handle().clone(), oneshot::channel(), mpsc::channel(1));
         let open_tasks = task.downgrade();
-        let thread = std::thread::Builder::new().name("network".into()).stack_size(STACK).spawn(move || {
-            runtime.block_on(async {
-                let _ = stopped.await;
-                drop(task);
-                let _ = tokio::time::timeout(FAREWELL, tasks.recv()).await;
-            });
-            runtime.shutdown_background();
-        })?;
+        let thread =
+            std::thread::Builder::new().name("network".into()).stack_size(STACK).spawn(move || {
+                runtime.block_on(async {
+                    let _ = stopped.await;
+                    drop(task);
+                    let _ = tokio::time::timeout(FAREWELL, tasks.recv()).await;
+                });
+                runtime.shutdown_background();
+            })?;
         Ok(Self { runtime: handle, open_tasks, running: Some((stop, thread)) })
     }
 
@@ -78,7 +79,11 @@ pub(crate) fn serve<F: Future<Output = ()> + Send + 'static>(
         drop(network);
     };
     let outcome = opened.recv().unwrap_or_else(|_| Err(failed(&"it has ended")));
-    if outcome.is_ok() { system.on_end(finish) } else { finish(None) }
+    if outcome.is_ok() {
+        system.on_end(finish)
+    } else {
+        finish(None)
+    }
     outcome
 }
 

@@ -37,7 +37,8 @@ impl Secret {
             ConnectError::new(step, cause, "it must be the first line of a UTF-8 file")
         };
         let text = std::fs::read_to_string(&path).map_err(|error| failed(&error))?;
-        let line = text.trim_start_matches('\u{feff}').split(['\r', '\n']).next().filter(|line| !line.is_empty());
+        let line =
+            text.trim_start_matches('\u{feff}').split(['\r', '\n']).next().filter(|line| !line.is_empty());
         line.map(Self::new).ok_or_else(|| failed(&"that line is empty"))
     }
 }
@@ -60,19 +61,28 @@ pub struct Security {
 impl Security {
     pub(crate) fn allows_plaintext_to(&self, host: &str) -> bool {
         let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-        self.allow_plaintext || host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|ip| ip.is_loopback())
+        self.allow_plaintext
+            || host.eq_ignore_ascii_case("localhost")
+            || address.is_ok_and(|ip| ip.is_loopback())
     }
 
     pub(crate) fn tls(&self) -> Result<ClientConfig, ConnectError> {
         let given = self.ca.as_deref().map(read_certificates).transpose()?;
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(given.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs));
+        roots.add_parsable_certificates(
+            given.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs),
+        );
+        #[allow(
+            deprecated,
+            reason = "the provider that has post-quantum key exchange takes minutes to build"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
             .with_safe_default_protocol_versions()
             .map_err(|error| ConnectError::new("set up TLS", error, ""))?;
         // A machine with no certificates can still reach a server that needs none.
-        let Ok(chains) = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider).build() else {
+        let Ok(chains) = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider).build()
+        else {
             return Ok(builder.with_root_certificates(RootCertStore::empty()).with_no_client_auth());
         };
         let verifier = Verifier { chains, given: given.unwrap_or_default() };

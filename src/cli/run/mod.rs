@@ -1,5 +1,7 @@
 //! `folkmoot run`: running agents.
 
+#[cfg(feature = "net")]
+mod network;
 mod records;
 
 use std::hash::{BuildHasher, RandomState};
@@ -39,6 +41,9 @@ pub struct Args {
     #[cfg(feature = "net")]
     #[arg(long, value_enum, default_value_t = Body::Headless)]
     body: Body,
+    #[cfg(feature = "net")]
+    #[command(flatten)]
+    network: network::Args,
 }
 
 #[cfg(feature = "net")]
@@ -67,6 +72,8 @@ impl Write for Output {
 
 pub fn run(args: Args) -> Status {
     let project = args.files.iter().fold(Project::new(), Project::file);
+    #[cfg(feature = "net")]
+    let project = args.network.place(project);
     #[cfg(feature = "net")]
     if args.body == Body::Godot {
         return run_embodied(&args, project);
@@ -106,13 +113,20 @@ fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Op
         ..Config::default()
     });
     let handle = running.get_or_init(|| system.handle()).clone();
-    match project.start(&system) {
-        Ok(started) => console::remark(&started.warnings(console::is_coloured())),
+    #[cfg(feature = "net")]
+    let name = project.name().map(String::from);
+    let started = match project.start(&system) {
+        Ok(started) => started,
         Err(StartError::Input { diagnostics, sources }) => {
             console::show_diagnostics(&diagnostics, &sources);
             return Status::BadInput;
         }
         Err(StartError::Body(problem)) => return failure(&problem),
+    };
+    console::remark(&started.warnings(console::is_coloured()));
+    #[cfg(feature = "net")]
+    if let Err(error) = args.network.connect(&system, name.as_deref(), &started) {
+        return failure(&error.to_string());
     }
     console::on_interrupt(move || handle.interrupt());
     let outcome = system.run();
@@ -171,7 +185,11 @@ fn conclude(outcome: &Outcome) -> Status {
             "agent `{}` crashed, which is a bug in Folkmoot: {}",
             crash.agent, crash.message
         )),
-        None => status,
+        // A run that its agents stopped has coped with the loss.
+        None => match outcome.outages.first().filter(|_| outcome.ending == Ending::Quiet) {
+            Some(outage) => failure(&format!("the run is incomplete: {outage}")),
+            None => status,
+        },
     }
 }
 

@@ -29,7 +29,11 @@ pub(super) struct Broker {
 
 impl Broker {
     /// Connects, and subscribes to the frames for everyone and for `session`. The client reconnects by itself.
-    pub async fn connect(settings: &Settings, session: u64, system: &Handle) -> Result<(Self, Inbox), ConnectError> {
+    pub async fn connect(
+        settings: &Settings,
+        session: u64,
+        system: &Handle,
+    ) -> Result<(Self, Inbox), ConnectError> {
         let servers = servers(&settings.url)?;
         let needs_tls = settings.security.ca.is_some()
             || !servers.iter().all(|server| settings.security.allows_plaintext_to(server.host()));
@@ -41,13 +45,17 @@ impl Broker {
             .tls_client_config(settings.security.tls()?)
             .client_capacity(64)
             .ping_interval(settings.patience.div_f32(4.0).max(Duration::from_secs(1)))
-            .reconnect_delay_callback(|attempts| Duration::from_millis(20 << attempts.min(6)) * u32::from(attempts > 1))
+            .reconnect_delay_callback(|attempts| {
+                Duration::from_millis(20 << attempts.min(6)) * u32::from(attempts > 1)
+            })
             .event_callback(move |event| {
                 match event {
                     Event::Disconnected if !system.is_stopping() => {
                         system.warn_user("the connection to the NATS server is lost; reconnecting")
                     }
-                    Event::ServerError(ServerError::Other(error)) => system.warn_user(&format!("the NATS server says: {error}")),
+                    Event::ServerError(ServerError::Other(error)) => {
+                        system.warn_user(&format!("the NATS server says: {error}"))
+                    }
                     _ => {}
                 }
                 std::future::ready(())
@@ -65,7 +73,9 @@ impl Broker {
         let broker = Self { client, system: token(&settings.system) };
         let subscribe = async |to| {
             let subscribed = broker.client.subscribe(broker.subject(to)).await;
-            subscribed.map_err(|error| ConnectError::new("subscribe", error, "choose a shorter name for the system"))
+            subscribed.map_err(|error| {
+                ConnectError::new("subscribe", error, "choose a shorter name for the system")
+            })
         };
         let inbox = select(subscribe(session).await?, subscribe(EVERYONE).await?);
         Ok((broker, inbox))
@@ -102,11 +112,14 @@ fn servers(urls: &str) -> Result<Vec<ServerAddr>, ConnectError> {
     let refuse = |cause: &dyn std::fmt::Display, advice| ConnectError::new("use the NATS URL", cause, advice);
     // The URL is shown in errors, and to all who can list processes.
     if urls.contains('@') {
-        let advice = "give the user with --nats-user, and the secret in FOLKMOOT_NATS_SECRET or --nats-secret-file";
+        let advice =
+            "give the user with --nats-user, and the secret in FOLKMOOT_NATS_SECRET or --nats-secret-file";
         return Err(refuse(&"it holds a user or a secret", advice));
     }
     let read = |url: &str| match url.trim().parse::<ServerAddr>() {
-        Ok(server) if matches!(server.scheme(), "nats" | "tls") && !server.as_url_str().ends_with("//") => Ok(server),
+        Ok(server) if matches!(server.scheme(), "nats" | "tls") && !server.as_url_str().ends_with("//") => {
+            Ok(server)
+        }
         _ => Err(refuse(&format_args!("`{url}` is none"), "write nats://HOST:PORT, or tls://HOST:PORT")),
     };
     urls.split(',').map(read).collect()
@@ -125,15 +138,18 @@ fn token(name: &str) -> String {
 
 fn explain(url: &str, error: &async_nats::ConnectError) -> ConnectError {
     let cause = error.source().map_or_else(|| error.kind().to_string(), ToString::to_string);
-    let tls_error = error.source().and_then(|source| source.downcast_ref::<std::io::Error>()?.get_ref()?.downcast_ref());
+    let tls_error =
+        error.source().and_then(|source| source.downcast_ref::<std::io::Error>()?.get_ref()?.downcast_ref());
     let (step, advice) = match (error.kind(), tls_error) {
         (_, Some(rustls::Error::InvalidCertificate(_))) => ("verify", CERTIFICATE_ADVICE),
-        (ConnectErrorKind::Tls, _) | (_, Some(_)) => {
-            ("start TLS with", "turn on TLS there; on a network that you trust, allow plain text (--allow-plaintext)")
-        }
-        (ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation, _) => {
-            ("log in to", "check the user (--nats-user) and the secret (FOLKMOOT_NATS_SECRET or --nats-secret-file)")
-        }
+        (ConnectErrorKind::Tls, _) | (_, Some(_)) => (
+            "start TLS with",
+            "turn on TLS there; on a network that you trust, allow plain text (--allow-plaintext)",
+        ),
+        (ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation, _) => (
+            "log in to",
+            "check the user (--nats-user) and the secret (FOLKMOOT_NATS_SECRET or --nats-secret-file)",
+        ),
         (ConnectErrorKind::Dns, _) => ("find", "check the host's name"),
         _ => ("reach", "check the URL, and that nats-server runs there"),
     };

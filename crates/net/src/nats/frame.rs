@@ -42,7 +42,8 @@ pub(super) struct Tally {
 
 impl<'a> Frame<'a> {
     pub fn encode(&self) -> Vec<u8> {
-        let mut out = Writer(Vec::with_capacity(128 + self.status.as_ref().map_or(0, |status| status.payload.len())));
+        let mut out =
+            Writer(Vec::with_capacity(128 + self.status.as_ref().map_or(0, |status| status.payload.len())));
         out.0.extend_from_slice(FORMAT);
         out.text(self.node).number(self.session);
         if let Some(Status { epoch, received, read, quiet, offset, payload }) = &self.status {
@@ -65,9 +66,11 @@ impl<'a> Frame<'a> {
         if input.0.is_empty() {
             return Ok(Self { node, session, status: None });
         }
-        let (epoch, received, read, is_quiet) = (input.number()?, input.number()?, input.number()?, input.number()? != 0);
-        let tallies =
-            input.list(|input| Ok(Tally { session: input.number()?, written: input.number()?, taken: input.number()? }))?;
+        let (epoch, received, read, is_quiet) =
+            (input.number()?, input.number()?, input.number()?, input.number()? != 0);
+        let tallies = input.list(|input| {
+            Ok(Tally { session: input.number()?, written: input.number()?, taken: input.number()? })
+        })?;
         let (quiet, offset, payload) = (is_quiet.then_some(tallies), input.number()?, input.bytes()?);
         Ok(Self { node, session, status: Some(Status { epoch, received, read, quiet, offset, payload }) })
     }

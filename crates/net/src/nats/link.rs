@@ -96,8 +96,10 @@ impl<C: Codec> Link<C> {
         (self.silence, self.quiet) = (Duration::ZERO, status.quiet);
         self.outgoing.acknowledge(status.received, status.read)?;
         self.outbox.note_read(self.outgoing.read);
-        let known = self.incoming.received.checked_sub(status.offset).and_then(|known| usize::try_from(known).ok());
-        let Some(new) = known.and_then(|known| status.payload.get(known..)).filter(|new| !new.is_empty()) else {
+        let known =
+            self.incoming.received.checked_sub(status.offset).and_then(|known| usize::try_from(known).ok());
+        let Some(new) = known.and_then(|known| status.payload.get(known..)).filter(|new| !new.is_empty())
+        else {
             // A repeat, or a frame after a gap. Either way the other end should learn where this one stands.
             self.owes_status |= !status.payload.is_empty();
             return Ok(None);
@@ -111,12 +113,16 @@ impl<C: Codec> Link<C> {
                 Ok(Record::End(how)) => ending = Some(how),
                 Ok(_) if self.is_closing => {}
                 Ok(record) => self.act_on(record),
-                Err(error) => self.system.warn_user(&format!("a record from node `{}` is rejected: {error}", self.node)),
+                Err(error) => {
+                    self.system.warn_user(&format!("a record from node `{}` is rejected: {error}", self.node))
+                }
             }
         }
         partial.drain(..partial.len() - rest.len());
         if !self.is_closing {
-            self.incoming.receipts.push_back((self.incoming.received - partial.len() as u64, self.gateway.receipt()));
+            self.incoming
+                .receipts
+                .push_back((self.incoming.received - partial.len() as u64, self.gateway.receipt()));
         }
         self.incoming.partial = partial;
         Ok(ending)
@@ -125,7 +131,8 @@ impl<C: Codec> Link<C> {
     #[inline]
     fn act_on(&mut self, record: Record) {
         let (system, node) = (&self.system, &self.node);
-        let reject = |why: &str| system.warn_user(&format!("a message from node `{node}` is rejected: {why}"));
+        let reject =
+            |why: &str| system.warn_user(&format!("a message from node `{node}` is rejected: {why}"));
         match record {
             Record::Message(message) => {
                 if let Err((rejection, message)) = self.gateway.deliver(message) {
@@ -135,7 +142,9 @@ impl<C: Codec> Link<C> {
                 }
             }
             Record::Overheard { agent, message } => {
-                self.gateway.overhear(&agent, message).unwrap_or_else(|rejection| reject(&rejection.to_string()));
+                self.gateway
+                    .overhear(&agent, message)
+                    .unwrap_or_else(|rejection| reject(&rejection.to_string()));
             }
             Record::Returned { why, message } if !system.is_remote(message.sender_name()) => {
                 system.report_undelivered(&message, &format!("on node `{node}`, {why}"));
@@ -158,7 +167,8 @@ impl<C: Codec> Link<C> {
     pub fn next_status(&mut self, payload_limit: usize) -> Option<Status<'_>> {
         let (outgoing, incoming) = (&mut self.outgoing, &mut self.incoming);
         incoming.collect_receipts();
-        let room = WINDOW.saturating_sub(outgoing.sent - outgoing.received).min(payload_limit as u64) as usize;
+        let room =
+            WINDOW.saturating_sub(outgoing.sent - outgoing.received).min(payload_limit as u64) as usize;
         let (offset, start) = (outgoing.sent, (outgoing.sent - outgoing.read) as usize);
         if room > 0 {
             self.outbox.drain_into(&mut outgoing.unread);
@@ -168,7 +178,8 @@ impl<C: Codec> Link<C> {
             return None;
         }
         outgoing.sent += payload.len() as u64;
-        (incoming.told, self.owes_status, self.since_status) = (incoming.received + incoming.read, false, Duration::ZERO);
+        (incoming.told, self.owes_status, self.since_status) =
+            (incoming.received + incoming.read, false, Duration::ZERO);
         let Incoming { received, read, .. } = *incoming;
         Some(Status { epoch: self.epoch, received, read, quiet: None, offset, payload })
     }
@@ -202,7 +213,9 @@ impl<C: Codec> Link<C> {
         self.outbox.drain_into(&mut self.outgoing.unread);
         let mut stream = &self.outgoing.unread[..];
         let records = std::iter::from_fn(|| record::split_off(&mut stream).ok()?).map(Record::decode::<C>);
-        records.filter_map(|record| if let Ok(Record::Message(message)) = record { Some(message) } else { None }).collect()
+        records
+            .filter_map(|record| if let Ok(Record::Message(message)) = record { Some(message) } else { None })
+            .collect()
     }
 }
 
@@ -290,7 +303,11 @@ mod tests {
             while !links[0].has_all_arrived() {
                 let end = random.random_range(0..2);
                 links[end].tick(HEARTBEAT);
-                under_way.extend(frames(&mut links[end], random.random_range(1..900)).into_iter().map(|frame| (1 - end, frame)));
+                under_way.extend(
+                    frames(&mut links[end], random.random_range(1..900))
+                        .into_iter()
+                        .map(|frame| (1 - end, frame)),
+                );
                 under_way.retain(|(to, frame)| {
                     if random.random_bool(0.8) {
                         give(&mut links[*to], frame);
@@ -299,7 +316,11 @@ mod tests {
                 });
             }
             there.run();
-            assert_eq!(heard.lines(), Vec::from_iter((0..200).map(|number| format!("[b] {number}"))), "seed {seed}");
+            assert_eq!(
+                heard.lines(),
+                Vec::from_iter((0..200).map(|number| format!("[b] {number}"))),
+                "seed {seed}"
+            );
         }
     }
 

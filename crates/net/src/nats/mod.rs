@@ -93,6 +93,8 @@ impl<C: Codec> Nats<C> {
     /// Connects, and waits for the other nodes. Spawn the first agents before this, so that those nodes know them
     /// from their start. The node leaves when the run ends.
     pub fn join(self, system: &Handle) -> Result<(), ConnectError> {
-        network::serve(system, |opening, closing| node::run::<C>(self.settings, system.clone(), opening, closing))
+        network::serve(system, |opening, closing| {
+            node::run::<C>(self.settings, system.clone(), opening, closing)
+        })
     }
 }

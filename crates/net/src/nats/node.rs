@@ -112,7 +112,11 @@ impl<C: Codec> Node<C> {
         for (&to, link) in &mut self.links {
             while let Some(status) = link.next_status(self.broker.payload_limit()) {
                 let status = Some(Status { quiet: self.quiet.clone(), ..status });
-                if !self.broker.publish(to, Frame { node: &self.settings.node, session: self.session, status }.encode()).await {
+                if !self
+                    .broker
+                    .publish(to, Frame { node: &self.settings.node, session: self.session, status }.encode())
+                    .await
+                {
                     break;
                 }
             }
@@ -134,7 +138,9 @@ impl<C: Codec> Node<C> {
         if !self.links.contains_key(&session) {
             self.meet(node, session, epoch);
         }
-        let (Some(link), Some(status)) = (self.links.get_mut(&session).filter(|link| link.epoch == epoch), status) else {
+        let (Some(link), Some(status)) =
+            (self.links.get_mut(&session).filter(|link| link.epoch == epoch), status)
+        else {
             return;
         };
         match link.receive(status) {
@@ -163,7 +169,8 @@ impl<C: Codec> Node<C> {
         if session > self.session {
             self.broker.greet(node, self.session, session).await;
         } else if session < self.session {
-            let error = ConnectError::new(format!("join as `{node}`"), "a node of that name is running", NAME_ADVICE);
+            let error =
+                ConnectError::new(format!("join as `{node}`"), "a node of that name is running", NAME_ADVICE);
             self.opening.take().into_iter().for_each(|opening| _ = opening.send(Err(error.clone())));
         }
     }
@@ -180,7 +187,9 @@ impl<C: Codec> Node<C> {
         self.send().await;
         self.check_joined();
         self.epochs.insert(session, GONE);
-        if let Some(link) = self.links.remove(&session).filter(|_| !self.system.is_stopping() && !self.is_closing) {
+        if let Some(link) =
+            self.links.remove(&session).filter(|_| !self.system.is_stopping() && !self.is_closing)
+        {
             let why = format!("node `{}` has left", link.node);
             self.system.warn_user(&why);
             self.return_unread(link, &why);
@@ -197,7 +206,8 @@ impl<C: Codec> Node<C> {
             return self.return_unread(link, &format!("{why}, and may not have read it"));
         }
         let unread = link.take_unread(&why).len();
-        self.system.report_outage(format!("{why}, and has missed the end of the run and up to {unread} messages"));
+        self.system
+            .report_outage(format!("{why}, and has missed the end of the run and up to {unread} messages"));
     }
 
     fn return_unread(&self, mut link: Link<C>, why: &str) {
@@ -205,14 +215,18 @@ impl<C: Codec> Node<C> {
     }
 
     async fn tick(&mut self) {
-        if self.age.as_millis() % HEARTBEAT.as_millis() < TICK.as_millis() && !self.is_closing && self.broker.is_connected() {
+        if self.age.as_millis() % HEARTBEAT.as_millis() < TICK.as_millis()
+            && !self.is_closing
+            && self.broker.is_connected()
+        {
             self.broker.greet(&self.settings.node, self.session, EVERYONE).await;
         }
         self.age += TICK;
         self.links.values_mut().for_each(|link| link.tick(TICK));
         let patience = self.settings.patience.max(HEARTBEAT * 4);
         while let Some((&session, _)) = self.links.iter().find(|(_, link)| link.silence >= patience) {
-            let cause = if self.broker.is_connected() { "silent" } else { "out of reach with the NATS server" };
+            let cause =
+                if self.broker.is_connected() { "silent" } else { "out of reach with the NATS server" };
             self.lose(session, &format!("has been {cause} for {patience:?}"));
         }
         if self.age == NOTICEABLE && self.opening.is_some() {
@@ -230,7 +244,13 @@ impl<C: Codec> Node<C> {
             self.quiet = quiet;
             self.links.values_mut().for_each(|link| link.owes_status = true);
         }
-        let of = |session| if session == self.session { &self.quiet } else { self.links.get(&session).map_or(&None, |link| &link.quiet) };
+        let of = |session| {
+            if session == self.session {
+                &self.quiet
+            } else {
+                self.links.get(&session).map_or(&None, |link| &link.quiet)
+            }
+        };
         let is_settled = |&session: &u64| {
             let is_matched = |tally: &Tally| {
                 let mirror = Tally { session, written: tally.taken, taken: tally.written };
@@ -276,12 +296,15 @@ impl<C: Codec> Node<C> {
     fn missing(&self) -> Option<String> {
         let is_there = |node: &str| self.links.values().any(|link| link.node == node && link.is_introduced);
         let expected = self.settings.expected.iter().filter(|node| **node != self.settings.node);
-        let mut missing = Vec::from_iter(expected.chain(self.links.values().map(|link| &link.node)).map(String::as_str));
+        let mut missing =
+            Vec::from_iter(expected.chain(self.links.values().map(|link| &link.node)).map(String::as_str));
         missing.retain(|node| !is_there(node));
         missing.sort_unstable();
         missing.dedup();
         match missing[..] {
-            [] if self.links.is_empty() => Some(format!("another node of the system `{}`", self.settings.system)),
+            [] if self.links.is_empty() => {
+                Some(format!("another node of the system `{}`", self.settings.system))
+            }
             [] => None,
             _ => Some(format!("node `{}`", missing.join("` and `"))),
         }
@@ -289,4 +312,5 @@ impl<C: Codec> Node<C> {
 }
 
 const NAME_ADVICE: &str = "give each node its own name (--node), or each system (--system)";
-const PLACE_ADVICE: &str = "place each agent on one node, the same on all of them (--place AGENT=NODE, or in the project file)";
+const PLACE_ADVICE: &str =
+    "place each agent on one node, the same on all of them (--place AGENT=NODE, or in the project file)";

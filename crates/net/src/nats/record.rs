@@ -27,8 +27,14 @@ const LEFT: u64 = 12;
 #[derive(Debug, PartialEq)]
 pub(super) enum Record {
     Message(Message),
-    Overheard { agent: Text, message: Message },
-    Returned { why: Text, message: Message },
+    Overheard {
+        agent: Text,
+        message: Message,
+    },
+    Returned {
+        why: Text,
+        message: Message,
+    },
     Kill(Text),
     Change(Change),
     /// The changes so far tell all that the node had when the link began.
@@ -57,7 +63,9 @@ fn write(out: &mut Writer, body: impl FnOnce(&mut Writer) -> Result<(), String>)
 pub(super) fn write_parcel<C: Codec>(out: &mut Writer, parcel: Parcel) -> Result<(), String> {
     write(out, |out| match parcel {
         Parcel::Message(message) => packed::encode::<C>(message, out.number(MESSAGE)),
-        Parcel::Overheard { agent, message } => packed::encode::<C>(message, out.number(OVERHEARD).text(agent)),
+        Parcel::Overheard { agent, message } => {
+            packed::encode::<C>(message, out.number(OVERHEARD).text(agent))
+        }
         Parcel::Returned { message, why } => packed::encode::<C>(message, out.number(RETURNED).text(why)),
         Parcel::Kill { agent } => {
             out.number(KILL).text(agent);
@@ -71,9 +79,15 @@ pub(super) fn write_change(out: &mut Writer, change: &Change) -> Result<(), Stri
         let (out, last) = match change {
             Change::Spawned { agent, life } => (out.number(SPAWNED).text(agent).number(*life), &None),
             Change::Ended { agent, life } => (out.number(ENDED).text(agent).number(*life), &None),
-            Change::Offered(offer) => (out.number(OFFERED).text(&offer.agent).text(&offer.service), &offer.kind),
-            Change::Withdrawn(offer) => (out.number(WITHDRAWN).text(&offer.agent).text(&offer.service), &offer.kind),
-            Change::Moved { agent, region, version } => (out.number(MOVED).text(agent).number(*version), region),
+            Change::Offered(offer) => {
+                (out.number(OFFERED).text(&offer.agent).text(&offer.service), &offer.kind)
+            }
+            Change::Withdrawn(offer) => {
+                (out.number(WITHDRAWN).text(&offer.agent).text(&offer.service), &offer.kind)
+            }
+            Change::Moved { agent, region, version } => {
+                (out.number(MOVED).text(agent).number(*version), region)
+            }
         };
         last.iter().for_each(|text| _ = out.text(text));
         Ok(())
@@ -117,7 +131,8 @@ impl Record {
         let input = &mut Reader(bytes);
         let text = |input: &mut Reader| input.text().map(Text::from);
         let last = |input: &mut Reader| (!input.0.is_empty()).then(|| text(input)).transpose();
-        let offer = |input: &mut Reader| Ok(Offer { agent: text(input)?, service: text(input)?, kind: last(input)? });
+        let offer =
+            |input: &mut Reader| Ok(Offer { agent: text(input)?, service: text(input)?, kind: last(input)? });
         Ok(match input.number()? {
             MESSAGE => Self::Message(packed::decode::<C>(input)?),
             OVERHEARD => Self::Overheard { agent: text(input)?, message: packed::decode::<C>(input)? },
@@ -127,7 +142,11 @@ impl Record {
             ENDED => Self::Change(Change::Ended { agent: text(input)?, life: input.number()? }),
             OFFERED => Self::Change(Change::Offered(offer(input)?)),
             WITHDRAWN => Self::Change(Change::Withdrawn(offer(input)?)),
-            MOVED => Self::Change(Change::Moved { agent: text(input)?, version: input.number()?, region: last(input)? }),
+            MOVED => Self::Change(Change::Moved {
+                agent: text(input)?,
+                version: input.number()?,
+                region: last(input)?,
+            }),
             INTRODUCED => Self::Introduced,
             STOPPED => Self::End(Ending::Stopped(input.number()? as i32)),
             QUIET => Self::End(Ending::Quiet),
