@@ -22,6 +22,12 @@
 mod network;
 
 pub use folkmoot_agentspeak::*;
+pub use folkmoot_enact as enact;
 pub use folkmoot_runtime::*;
 #[cfg(feature = "net")]
 pub use network::*;
+
+/// An empty project that understands all that a project file can declare, as `folkmoot run` does.
+pub fn project() -> Project {
+    Project::new().extension(enact::Protocols::new())
+}

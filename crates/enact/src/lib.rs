@@ -1,1 +1,5 @@
 //! Verified models inside a run: protocols that are enforced, and games that are played.
+
+mod protocol;
+
+pub use protocol::*;

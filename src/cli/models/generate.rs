@@ -1,5 +1,7 @@
 //! `folkmoot gen`: programs written from a model.
 
+mod asl;
+mod project;
 mod sarl;
 
 use std::path::{Path, PathBuf};
@@ -14,6 +16,8 @@ use super::{Status, console};
 
 #[derive(clap::Subcommand)]
 pub enum Target {
+    /// A project of AgentSpeak agents that enact a BSPL protocol
+    Asl(asl::Args),
     /// One sequential C program, for checkers such as CBMC
     C(CArgs),
     /// A Maven project with SARL agents for BSPL protocols
@@ -21,6 +25,7 @@ pub enum Target {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  folkmoot gen c shoal.labs --steps 20 -o shoal.c")]
 pub struct CArgs {
     /// Where to write the program [default: standard output]
     #[arg(short, long, value_name = "FILE")]
@@ -51,6 +56,7 @@ pub struct CDialect {
 
 pub fn run(target: Target) -> Status {
     match target {
+        Target::Asl(args) => asl::run(args),
         Target::C(args) => run_c(args),
         Target::Sarl(args) => sarl::run(args),
     }

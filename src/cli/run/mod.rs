@@ -71,7 +71,7 @@ impl Write for Output {
 }
 
 pub fn run(args: Args) -> Status {
-    let project = args.files.iter().fold(Project::new(), Project::file);
+    let project = args.files.iter().fold(folkmoot::agents::project(), Project::file);
     #[cfg(feature = "net")]
     let project = args.network.place(project);
     #[cfg(feature = "net")]
@@ -121,7 +121,7 @@ fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Op
             console::show_diagnostics(&diagnostics, &sources);
             return Status::BadInput;
         }
-        Err(StartError::Body(problem)) => return failure(&problem),
+        Err(StartError::Body(problem) | StartError::Extension(problem)) => return failure(&problem),
     };
     console::remark(&started.warnings(console::is_coloured()));
     #[cfg(feature = "net")]

@@ -1,9 +1,11 @@
 //! What an internal action is given.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use folkmoot_runtime::Context;
 
+use crate::faculty::{Awareness, Faculty};
 use crate::fault::{Fallible, Fault};
 use crate::logic::{Candidates, Choices, Formula, Solver};
 use crate::mind::{Mind, Slot};
@@ -60,9 +62,13 @@ impl<'a> Call<'a> {
 
     /// Unifies an argument with `value`, and returns whether that succeeded. Variables in `value` are new ones.
     pub fn unify(&mut self, index: usize, value: impl Into<Term>) -> Fallible<bool> {
-        let argument = self.argument(index)?;
-        let value = self.attach(&value.into())?;
-        self.solver.bindings.unifies((argument, 0), (&value, 0))
+        self.bind(self.argument(index)?, &value.into())
+    }
+
+    /// Like [`Call::unify`], for a part of an argument.
+    pub fn bind(&mut self, part: &Term, value: &Term) -> Fallible<bool> {
+        let value = self.attach(value)?;
+        self.solver.bindings.unifies((part, 0), (&value, 0))
     }
 
     /// Gives the action one solution for each of `values` that unifies with an argument.
@@ -74,6 +80,14 @@ impl<'a> Call<'a> {
     /// The calling agent's view of the system: its name, the time, messages, regions.
     pub fn context(&mut self) -> &mut Context<'a> {
         &mut self.mind.context
+    }
+
+    /// Works with the calling agent's faculty, if it has one of this type.
+    pub fn with_faculty<F: Faculty, T>(
+        &mut self,
+        work: impl FnOnce(&mut F, &mut Awareness) -> T,
+    ) -> Option<T> {
+        self.mind.with_faculty(|faculty, mind| Some(work((faculty as &mut dyn Any).downcast_mut()?, mind)))?
     }
 
     pub(super) fn unfit(&self, problem: &str) -> Fault {

@@ -116,6 +116,7 @@ impl Mind<'_> {
             }
             sensed = true;
             match arrival {
+                Arrival::Message(message) if self.offer_to_faculty(&message) => {}
                 Arrival::Message(message) => self.read(solver, message),
                 Arrival::Overheard(message) => self.overhear(solver, &message),
                 Arrival::Offer(offer) => {

@@ -30,6 +30,7 @@ pub use waiting::{Alarm, Until};
 
 use crate::body::Embodiment;
 use crate::environment::Senses;
+use crate::faculty::Faculty;
 use crate::logic::{Beliefs, Clause, Solver};
 use crate::platform::Platform;
 use crate::program::{Library, Program};
@@ -80,6 +81,7 @@ pub struct Agent {
     pub namespace_properties: Vec<(Symbol, Symbol, Term)>,
     pub body: Option<Box<Embodiment>>,
     pub senses: Option<Box<Senses>>,
+    pub faculty: Option<Box<dyn Faculty>>,
     /// Taken at the first step.
     blueprint: Option<Arc<Blueprint>>,
     events: events::Events,
@@ -116,6 +118,7 @@ impl Agent {
             namespace_properties: Vec::new(),
             body: None,
             senses: None,
+            faculty: None,
             blueprint: Some(blueprint),
             events: Default::default(),
             intentions: Default::default(),
@@ -159,7 +162,7 @@ impl Machine for Agent {
     }
 
     fn waits(&self) -> Vec<folkmoot_runtime::Wait> {
-        self.describe_waits()
+        self.describe_waits().into_iter().chain(self.faculty.iter().flat_map(|own| own.waits())).collect()
     }
 
     fn exit(&mut self, _: &mut Context, _: Exit) {
@@ -218,6 +221,7 @@ impl Mind<'_> {
         }
         self.adopt(solver, &blueprint.program, &blueprint.goals);
         self.open_senses();
+        self.with_faculty(|faculty, mind| faculty.start(mind));
         if blueprint.is_embodied {
             self.embody();
         }

@@ -63,8 +63,10 @@ impl Mind<'_> {
         }
         let Some((act, content)) = report.undelivered() else { return self.context.warn(report.text()) };
         let force = name_of(&act.parse::<Performative>().map_or_else(|_| Force::named(act), Force::from));
-        let news =
-            Term::structure("undelivered", [receiver.into(), force.into(), Term::from(&content.into())]);
+        let news = Term::structure(
+            "undelivered",
+            [receiver.into(), force.into(), Term::from(&folkmoot_runtime::Content::from(content))],
+        );
         let news = news.heard_from(Message::PLATFORM.into());
         let event = Trigger::new(TriggerKind::Added, news.with_annotations([Symbol::SIGNAL.into()]));
         match self.has_applicable_plan(solver, event) {

@@ -7,7 +7,8 @@ use super::reader::{Reader, literal};
 use crate::syntax::Token;
 
 const WHITE_PAGES: [&str; 2] = ["kqml_s.WhitePages", "WhitePages"];
-const BLOCKS: [&str; 5] = ["agent", "workspace", "organisation", "organization", "institution"];
+const BLOCKS: [&str; 7] =
+    ["agent", "workspace", "organisation", "organization", "institution", "protocol", "game"];
 
 pub fn project(reader: &mut Reader) -> Parsed<()> {
     if !reader.parser.cursor.eat_word("mas") {
@@ -43,10 +44,14 @@ fn uses(reader: &mut Reader) -> Parsed<()> {
 }
 
 fn block(reader: &mut Reader, folders: &mut Vec<String>) -> Parsed<()> {
+    if reader.at_block() {
+        return reader.block();
+    }
     let is_setting = reader.at_key();
     let (keyword, span) = reader.word("`agent`, `workspace` or `}`")?;
     match &*keyword {
         "agent" => agent(reader),
+        "protocol" | "game" => Err(reader.parser.cursor.expected("a name, `:` and a file")),
         "workspace" => workspace(reader),
         "organisation" | "organization" | "institution" => {
             let name = reader.word("a name")?;

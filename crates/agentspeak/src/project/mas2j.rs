@@ -28,6 +28,9 @@ pub fn project(reader: &mut Reader) -> Parsed<()> {
 }
 
 fn section(reader: &mut Reader) -> Parsed<()> {
+    if reader.at_block() {
+        return reader.block();
+    }
     let (name, span) = reader.word("a section such as `agents:`, or `}`")?;
     if !SECTIONS.contains(&&*name) {
         let error =
@@ -67,7 +70,10 @@ fn section(reader: &mut Reader) -> Parsed<()> {
 
 /// Reads entries, each ending in `;`, up to the next section. A faulty one is skipped.
 fn entries(reader: &mut Reader, entry: fn(&mut Reader) -> Parsed<()>) {
-    while !reader.at_key() && !matches!(reader.parser.cursor.peek(), Token::CloseBrace | Token::End) {
+    while !reader.at_key()
+        && !reader.at_block()
+        && !matches!(reader.parser.cursor.peek(), Token::CloseBrace | Token::End)
+    {
         if entry(reader).and_then(|()| reader.expect(Token::Semicolon)).is_err() {
             reader.parser.cursor.skip_until(|token| matches!(token, Token::Semicolon | Token::CloseBrace));
             reader.eat(Token::Semicolon);

@@ -1,5 +1,6 @@
 //! A set of agents to run: read from project files, or put together in Rust.
 
+mod extension;
 mod jcm;
 mod mas2j;
 mod placement;
@@ -12,6 +13,8 @@ use foldhash::{HashMap, HashSet};
 use folkmoot_runtime::Handle;
 use folkmoot_source::{Diagnostic, Diagnostics, Sources, Span};
 
+use self::extension::Extensions;
+pub use self::extension::{Block, Extension, Setting, Setup, Word};
 pub use self::placement::MAIN_NODE;
 use self::placement::Placement;
 use crate::actions::Call;
@@ -23,8 +26,8 @@ use crate::platform::{Action, Platform};
 use crate::program::{Loader, needs_java};
 use crate::term::{Symbol, Term};
 
-/// The most instances of one agent that a project may declare.
-const MAX_INSTANCES: usize = 10_000_000;
+/// The most instances that a project file may declare by number, over all its agents.
+const MAX_INSTANCES: usize = 2_000_000;
 
 /// AgentSpeak agents, with the Rust code that they may call.
 ///
@@ -38,8 +41,10 @@ pub struct Project {
     /// The Java environment that a project file names.
     environment_class: Option<(String, Span)>,
     bodies: Option<Arc<dyn Bodies>>,
+    extensions: Extensions,
     name: Option<String>,
     placement: Placement,
+    instances_declared: usize,
     has_home: bool,
     /// The `.jcm` files read so far, which may use each other.
     files_read: Vec<PathBuf>,
@@ -58,6 +63,12 @@ struct Declaration {
     span: Option<Span>,
 }
 
+impl Declaration {
+    fn names(&self) -> &[String] {
+        self.instances.as_deref().unwrap_or(std::slice::from_ref(&self.name))
+    }
+}
+
 /// Why a project did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -67,6 +78,9 @@ pub enum StartError {
     /// A body cannot be reached.
     #[error("{0}")]
     Body(String),
+    /// An extension cannot have what it needs from outside, such as a port.
+    #[error("{0}")]
+    Extension(String),
 }
 
 /// A project whose agents are in a system.
@@ -195,7 +209,7 @@ impl Project {
     /// Loads the sources and adds the agents to a system: all of them, or on an error none.
     pub fn start(mut self, system: &Handle) -> Result<Started, StartError> {
         let instances = self.load(system);
-        let Self { mut loader, actions, environment, bodies, placement, .. } = self;
+        let Self { mut loader, actions, environment, bodies, placement, mut extensions, .. } = self;
         let diagnostics = std::mem::take(&mut loader.diagnostics);
         if diagnostics.has_errors() {
             return Err(StartError::Input { diagnostics, sources: loader.sources });
@@ -207,6 +221,11 @@ impl Project {
                 Embodiment::connect(Arc::clone(bodies), name, blueprint, system).map_err(StartError::Body)?;
             connected.insert(name, Box::new(body));
         }
+        extensions
+            .launches
+            .into_iter()
+            .try_for_each(|launch| launch(system))
+            .map_err(StartError::Extension)?;
         let platform = Arc::new(Platform {
             has_white_pages: loader.situated,
             loader: Mutex::new(loader),
@@ -217,6 +236,7 @@ impl Project {
         for (name, blueprint) in &instances {
             let mut agent = Agent::new(name, Arc::clone(blueprint), Arc::clone(&platform));
             agent.body = connected.remove(name);
+            agent.faculty = extensions.faculties.remove(name);
             // The names were checked, and only a running system could have taken one since.
             if let Err(taken) = system.spawn(name.as_str(), agent) {
                 system.console().warn(name, &taken.to_string());
@@ -227,10 +247,11 @@ impl Project {
 
     /// The name of each agent of this node, and what it starts from.
     fn load(&mut self, system: &Handle) -> Vec<(String, Arc<Blueprint>)> {
+        self.loader.diagnostics.extend(self.placement.survey(&self.declarations));
+        self.install_extensions(system);
         if let (Some((class, span)), None) = (&self.environment_class, &self.environment) {
             self.loader.diagnostics.push(needs_java("the environment", class).at(*span));
         }
-        self.loader.diagnostics.extend(self.placement.survey(&self.declarations));
         let (mut instances, mut names) = (Vec::new(), HashSet::default());
         for Declaration { name: declared, file, instances: copies, node, mut blueprint, span } in
             std::mem::take(&mut self.declarations)

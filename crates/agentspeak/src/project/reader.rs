@@ -156,11 +156,15 @@ impl<'a> Reader<'a> {
         let span = self.expect(Token::Number)?;
         match self.text[span.range()].parse() {
             Ok(1) => agent.instances = None,
-            Ok(count @ ..=MAX_INSTANCES) => agent.instances = Some(numbered(&agent.name, count)),
+            Ok(count) if count <= MAX_INSTANCES - self.project.instances_declared => {
+                self.project.instances_declared += count;
+                agent.instances = Some(numbered(&agent.name, count));
+            }
             _ => {
-                return Err(self
-                    .parser
-                    .error(span, format!("expected a whole number of agents, at most {MAX_INSTANCES}")));
+                return Err(self.parser.error(
+                    span,
+                    format!("expected a whole number of agents, at most {MAX_INSTANCES} in all"),
+                ));
             }
         }
         Ok(())

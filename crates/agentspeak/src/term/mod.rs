@@ -102,6 +102,14 @@ impl Term {
         Head::literal(name.into()).apply(arguments)
     }
 
+    /// `name(arguments...)`, for a number of arguments that is not fixed.
+    pub fn literal(
+        name: Symbol,
+        arguments: impl IntoIterator<Item = Term, IntoIter: ExactSizeIterator>,
+    ) -> Self {
+        Head::literal(name).apply(arguments)
+    }
+
     pub fn list(items: impl IntoIterator<Item = Term, IntoIter: DoubleEndedIterator>) -> Self {
         Self::list_with_tail(items, Self::EmptyList)
     }
@@ -122,7 +130,8 @@ impl Term {
         std::mem::forget(std::mem::replace(self, value));
     }
 
-    pub(crate) fn variable(slot: u32) -> Self {
+    /// A free variable. Those with one number are the same.
+    pub fn variable(slot: u32) -> Self {
         Self::Variable(Variable { slot, name: Symbol::NONE })
     }
 
@@ -267,6 +276,13 @@ impl From<i32> for Term {
 impl From<usize> for Term {
     fn from(number: usize) -> Self {
         Self::Number(number as f64)
+    }
+}
+
+impl From<&str> for Term {
+    /// A string. To read a term from text, `parse` it.
+    fn from(text: &str) -> Self {
+        Self::string(text)
     }
 }
 

@@ -6,7 +6,6 @@ mod names;
 mod plan;
 mod shared;
 mod skill;
-mod stamp;
 mod text;
 mod types;
 
@@ -14,19 +13,8 @@ use folkmoot_bspl::Protocol;
 use folkmoot_source::Diagnostics;
 use names::Namer;
 use plan::Plan;
-pub use stamp::Standing;
 
-/// One file of the project.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct File {
-    /// From the project's folder, with `/` between its parts.
-    pub path: String,
-    pub text: String,
-    /// Whether it is meant to be edited.
-    pub is_template: bool,
-    /// The protocol that it stands for. Empty for the API and the build file.
-    pub origin: String,
-}
+use crate::File;
 
 const API: [(&str, &str); 6] = [
     ("AbstractProtocolSpaceSpecification.java", include_str!("api/AbstractProtocolSpaceSpecification.java")),

@@ -5,7 +5,7 @@ mod java;
 mod resolution;
 
 use folkmoot_bspl::Protocol;
-use folkmoot_emit::sarl::{self, File};
+use folkmoot_emit::{File, sarl};
 use folkmoot_source::{Diagnostics, Sources};
 
 /// Keywords, inherited members, names that collide, variants, multicast, `nil`, and a message with no `out`.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use folkmoot_emit::sarl::File;
+use folkmoot_emit::File;
 use regex::Regex;
 
 /// From SARL 0.15.1 and the JDK: types that need no import, and types that do.

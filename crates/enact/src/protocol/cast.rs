@@ -93,7 +93,8 @@ impl Cast {
         let mut agents = vec![None; protocol.roles.len()];
         for (at, &(role, agent)) in roles.iter().enumerate() {
             let Some(index) = names().position(|known| known == role) else {
-                let error = Diagnostic::error("unknown-name", format!("`{}` has no role `{role}`", protocol.name));
+                let error =
+                    Diagnostic::error("unknown-name", format!("`{}` has no role `{role}`", protocol.name));
                 return Err((Some(at), error.suggest(role, names())));
             };
             if let Some(first) = agents[index].replace(Text::from(agent)) {
@@ -102,7 +103,9 @@ impl Cast {
             }
         }
         let played = |(agent, role): (Option<Text>, &str)| {
-            agent.ok_or_else(|| (None, Diagnostic::error("bad-role", format!("nobody plays `{role}` in `{name}`"))))
+            agent.ok_or_else(|| {
+                (None, Diagnostic::error("bad-role", format!("nobody plays `{role}` in `{name}`")))
+            })
         };
         Ok(Self(Arc::new(Company {
             name: name.into(),

@@ -112,7 +112,8 @@ impl History {
             place
         });
         if layout.roots.len() > 1 {
-            bridges(layout, message, &term).for_each(|bridge| _ = self.bridges.entry(bridge).or_default().insert(home));
+            bridges(layout, message, &term)
+                .for_each(|bridge| _ = self.bridges.entry(bridge).or_default().insert(home));
         }
         self.facts_added += 1;
         self.enactments[home as usize].facts.push(Fact { message, term, order: self.facts_added });
@@ -120,7 +121,9 @@ impl History {
 
     /// Starts the windows anew: of the instance's enactment, and of those under other roots that it draws on.
     pub fn touch(&mut self, layout: &Layout, around: &Surroundings, now: Duration, windows: Windows) {
-        let root = |history: &Self, place: u32| layout.schemas[history.enactments[place as usize].facts[0].message].root;
+        let root = |history: &Self, place: u32| {
+            layout.schemas[history.enactments[place as usize].facts[0].message].root
+        };
         let due = now.saturating_add(windows.first());
         for &place in &around.all {
             if around.home.is_none_or(|home| home == place || root(self, home) != root(self, place)) {
@@ -172,7 +175,8 @@ impl History {
         let Enactment { facts, .. } = std::mem::take(&mut self.enactments[place as usize]);
         self.places.remove(&key(layout, facts[0].message, &facts[0].term));
         for bridge in facts.iter().flat_map(|fact| bridges(layout, fact.message, &fact.term)) {
-            if self.bridges.get_mut(&bridge).is_some_and(|places| places.remove(&place) && places.is_empty()) {
+            if self.bridges.get_mut(&bridge).is_some_and(|places| places.remove(&place) && places.is_empty())
+            {
                 self.bridges.remove(&bridge);
             }
         }
@@ -185,7 +189,10 @@ impl History {
             self.verdicts.clear();
         }
         self.messages_seen(layout, place).into_iter().all(|seen| {
-            *self.verdicts.entry(seen).or_insert_with_key(|seen| Outlook::new(layout, role, seen).is_finished())
+            *self
+                .verdicts
+                .entry(seen)
+                .or_insert_with_key(|seen| Outlook::new(layout, role, seen).is_finished())
         })
     }
 
@@ -221,7 +228,9 @@ impl History {
             let Some(first) = enactment.facts.first() else { continue };
             let mut awaited = BTreeSet::new();
             for seen in self.messages_seen(layout, place) {
-                awaited.extend(&outlooks.entry(seen).or_insert_with_key(|seen| Outlook::new(layout, role, seen)).awaited);
+                awaited.extend(
+                    &outlooks.entry(seen).or_insert_with_key(|seen| Outlook::new(layout, role, seen)).awaited,
+                );
             }
             found.extend((!awaited.is_empty()).then_some((first, awaited)));
         }

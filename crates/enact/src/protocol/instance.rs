@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use folkmoot_agentspeak::Term;
-use folkmoot_runtime::{Content, Message, Performative};
+use folkmoot_runtime::{Message, Performative};
 
 use super::Cast;
 
@@ -43,7 +43,9 @@ impl Instance {
     /// # Panics
     /// If the message does not carry it.
     pub fn with(mut self, parameter: &str, value: impl Into<Term>) -> Self {
-        let Some(at) = self.position(parameter) else { panic!("`{}` does not carry `{parameter}`", self.name()) };
+        let Some(at) = self.position(parameter) else {
+            panic!("`{}` does not carry `{parameter}`", self.name())
+        };
         let value = value.into();
         let arguments = self.term.arguments().iter().enumerate();
         let arguments = arguments.map(|(index, old)| if index == at { &value } else { old }.clone());
@@ -78,7 +80,7 @@ impl Instance {
             .with_ontology(&self.cast.0.name)
             .with_topic(&self.cast.layout().script.atoms[self.message])
             .with_conversation_id(self.enactment())
-            .with_content(Content::native(Payload(self.term.clone())))
+            .with_content(self.term.clone())
     }
 }
 
@@ -87,20 +89,6 @@ pub(super) fn cast_of(message: &Message) -> Option<&str> {
     let is_enacted =
         message.performative() == Performative::Inform && message.protocol().is_some_and(|name| name == MARK);
     message.ontology().filter(|_| is_enacted).map(|name| name.as_str())
-}
-
-pub(super) fn term_of(message: &Message) -> Term {
-    let native = message.content().downcast::<Payload>();
-    native.map_or_else(|| Term::from(message.content()), |payload| payload.0.clone())
-}
-
-/// Prints so that it reads back, for a transport that carries text.
-struct Payload(Term);
-
-impl fmt::Display for Payload {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:#}", self.0)
-    }
 }
 
 impl fmt::Display for Instance {

@@ -93,14 +93,18 @@ impl Layout {
             apart.retain(|fact| {
                 let schema = &self.schemas[fact.message];
                 let own = || {
-                    let all = schema.carried.iter().copied().zip(fact.term.arguments().iter().cloned().map(Hashed));
+                    let all =
+                        schema.carried.iter().copied().zip(fact.term.arguments().iter().cloned().map(Hashed));
                     all.filter(|(parameter, _)| is_written(parameter))
                 };
                 // Two things that merely cost the same are still two things.
                 let is_other = |binding: (usize, Hashed)| {
-                    schema.keys.contains(&binding.0) && known.contains(&binding.0) && !bindings.contains(&binding)
+                    schema.keys.contains(&binding.0)
+                        && known.contains(&binding.0)
+                        && !bindings.contains(&binding)
                 };
-                let joins = belongs(fact) || own().any(|binding| bindings.contains(&binding)) && !own().any(is_other);
+                let joins =
+                    belongs(fact) || own().any(|binding| bindings.contains(&binding)) && !own().any(is_other);
                 if joins {
                     known.extend(schema.carried.iter().copied());
                     bindings.extend(own());
@@ -125,7 +129,13 @@ impl Layout {
     }
 
     /// What keeps an instance from being sent.
-    pub fn obstacle(&self, message: usize, instance: &Term, view: &[&Fact], facts: &[&Fact]) -> Option<Demand> {
+    pub fn obstacle(
+        &self,
+        message: usize,
+        instance: &Term,
+        view: &[&Fact],
+        facts: &[&Fact],
+    ) -> Option<Demand> {
         let definition = self.message(message);
         let knows = |parameter| match self.schemas[message].value(instance, parameter) {
             Some(given) if !definition.binds(parameter) && !self.shared_keys.contains(&parameter) => {
@@ -137,7 +147,12 @@ impl Layout {
     }
 
     /// A parameter to which an instance gives a second value, and the fact that gave the first.
-    pub fn contradiction<'a>(&self, message: usize, instance: &Term, facts: &[&'a Fact]) -> Option<(usize, &'a Fact)> {
+    pub fn contradiction<'a>(
+        &self,
+        message: usize,
+        instance: &Term,
+        facts: &[&'a Fact],
+    ) -> Option<(usize, &'a Fact)> {
         let new = &self.schemas[message];
         facts.iter().find_map(|&fact| {
             let old = &self.schemas[fact.message];
@@ -162,7 +177,9 @@ impl Layout {
         let view = self.view(message, tuple, facts);
         let opens = || definition.demands().any(|demand| matches!(demand, Demand::Fresh(_)));
         if definition.unmet_demands(|parameter| self.knows(parameter, &view, facts)).next().is_some()
-            || view.iter().any(|fact| self.fit(fact, tuple) == Fit::Denies || fact.message == message && !opens())
+            || view
+                .iter()
+                .any(|fact| self.fit(fact, tuple) == Fit::Denies || fact.message == message && !opens())
         {
             return None;
         }
@@ -172,7 +189,8 @@ impl Layout {
         let view = &view[..enough.map_or(0, |last| last + 1)];
         let argument = |(at, &parameter): (usize, &usize)| {
             let chosen = tuple.iter().find(|(key, _)| *key == parameter).and_then(|(_, value)| *value);
-            let among = if self.shared_keys.contains(&parameter) { &facts[..facts.len().min(1)] } else { view };
+            let among =
+                if self.shared_keys.contains(&parameter) { &facts[..facts.len().min(1)] } else { view };
             let known = chosen.or_else(|| self.values(among, parameter).next());
             known.cloned().unwrap_or_else(|| Term::variable(at as u32))
         };
@@ -224,12 +242,13 @@ impl Layout {
         if !matters && !self.schemas[last.message].carried.iter().any(is_news) {
             return;
         }
-        self.each_tuple(message, &mut Tuple::new(), (facts, Some(last)), &mut |tuple| {
-            match (self.form(message, tuple, before), self.form(message, tuple, facts)) {
-                (None, Some(form)) => report(Change::Enabled(form)),
-                (Some(form), None) => report(Change::Disabled(form)),
-                _ => {}
-            }
+        self.each_tuple(message, &mut Tuple::new(), (facts, Some(last)), &mut |tuple| match (
+            self.form(message, tuple, before),
+            self.form(message, tuple, facts),
+        ) {
+            (None, Some(form)) => report(Change::Enabled(form)),
+            (Some(form), None) => report(Change::Disabled(form)),
+            _ => {}
         });
     }
 }

@@ -40,8 +40,9 @@ impl Outlook {
             true => layout.schemas[message].carried.iter().any(|&input| !known[input]),
             false => !seen.contains(&message),
         };
-        let is_awaited =
-            |&message: &usize| matches!(story.fates[message], Fate::Sent | Fate::Possible) && is_news(message);
+        let is_awaited = |&message: &usize| {
+            matches!(story.fates[message], Fate::Sent | Fate::Possible) && is_news(message)
+        };
         Self { enabled, awaited: script.received_by(role).filter(is_awaited).collect() }
     }
 }

@@ -47,23 +47,37 @@ impl<S: Send + 'static> Part<S> {
     }
 
     /// Runs when the message may be sent, with its `in`s filled. For one that needs nothing, that is at the start.
-    pub fn on_enabled(self, message: &str, handler: impl FnMut(&mut Me<Playing<S>>, Instance) + Send + 'static) -> Self {
+    pub fn on_enabled(
+        self,
+        message: &str,
+        handler: impl FnMut(&mut Me<Playing<S>>, Instance) + Send + 'static,
+    ) -> Self {
         self.on_named(message, Cue::Enabled, Box::new(handler))
     }
 
     /// Runs when the message arrives, but not for a duplicate.
-    pub fn on_received(self, message: &str, handler: impl FnMut(&mut Me<Playing<S>>, Instance) + Send + 'static) -> Self {
+    pub fn on_received(
+        self,
+        message: &str,
+        handler: impl FnMut(&mut Me<Playing<S>>, Instance) + Send + 'static,
+    ) -> Self {
         self.on_named(message, Cue::Received, Box::new(handler))
     }
 
     /// Runs when the agent knows all the outputs of an enactment, with those and the keys.
-    pub fn on_complete(mut self, handler: impl FnMut(&mut Me<Playing<S>>, Instance) + Send + 'static) -> Self {
+    pub fn on_complete(
+        mut self,
+        handler: impl FnMut(&mut Me<Playing<S>>, Instance) + Send + 'static,
+    ) -> Self {
         self.handlers.by_cue.push((Cue::Complete, Box::new(handler)));
         self
     }
 
     /// Runs for a message that breaks the protocol, with the reason.
-    pub fn on_rejected(mut self, handler: impl FnMut(&mut Me<Playing<S>>, &Term, &str) + Send + 'static) -> Self {
+    pub fn on_rejected(
+        mut self,
+        handler: impl FnMut(&mut Me<Playing<S>>, &Term, &str) + Send + 'static,
+    ) -> Self {
         self.handlers.rejected = Some(Box::new(handler));
         self
     }
@@ -82,10 +96,13 @@ impl<S: Send + 'static> Part<S> {
     pub fn agent(self) -> Result<Agent<Playing<S>>, SetupError> {
         let Self { state, player, handlers, error } = self;
         let state = Playing { own: state, player: Some(Box::new(player)), handlers: Some(handlers) };
-        let agent = Agent::new(state).on_start(dispatch).on(Template::any().filter(Player::is_enacted), |me, message| {
-            with_player(me, |player, context| player.receive(&message, context));
-            dispatch(me);
-        });
+        let agent = Agent::new(state).on_start(dispatch).on(
+            Template::any().filter(Player::is_enacted),
+            |me, message| {
+                with_player(me, |player, context| player.receive(&message, context));
+                dispatch(me);
+            },
+        );
         error.map_or(Ok(agent), Err)
     }
 }

@@ -6,8 +6,8 @@ use folkmoot_agentspeak::Term;
 use folkmoot_bspl::Demand;
 use folkmoot_runtime::{Context, Message, Text, Wait};
 
-use super::instance::{cast_of, term_of};
-use super::seat::{Seat, Viable};
+use super::instance::cast_of;
+use super::seat::{Refusal, Seat, Viable};
 use super::{Cast, Instance, courier};
 
 /// What an agent is told about its enactments.
@@ -34,6 +34,8 @@ pub enum Notice {
 pub struct NotViable {
     pub message: String,
     pub reason: String,
+    /// Whether the sender already knows an `out` or a `nil`, as when a rival message came first.
+    pub is_too_late: bool,
 }
 
 /// An instance that has been recorded as sent, and what its agent must now send for that.
@@ -84,8 +86,10 @@ impl Player {
 
     /// Takes in a message. A duplicate is ignored; one that breaks the protocol is rejected, with a warning.
     pub fn receive(&mut self, message: &Message, context: &Context) {
-        let term = term_of(message);
-        if let Err(reason) = self.admit(cast_of(message).unwrap_or_default(), &term, message.sender_name(), context) {
+        let term = Term::from(message.content());
+        if let Err(reason) =
+            self.admit(cast_of(message).unwrap_or_default(), &term, message.sender_name(), context)
+        {
             context.warn(format!("rejected {term:#} from {}: {reason}", message.sender_name()));
             self.notices.push_back(Notice::Rejected(term, reason));
         }
@@ -117,13 +121,16 @@ impl Player {
     /// The seats that send messages of this name, each with the message's index.
     fn senders(&self, term: &Term, cast: Option<&str>) -> impl Iterator<Item = (usize, usize)> {
         let seats = self.seats.iter().enumerate();
-        seats.filter(move |(_, seat)| cast.is_none_or(|cast| cast == seat.cast.name())).filter_map(|(at, seat)| {
-            let message = seat.cast.layout().with_atom(term.functor()?)?;
-            // Any of the agent's roles could supply the inputs, so the first does.
-            let is_first = || self.seats[..at].last().is_none_or(|other| other.cast.name() != seat.cast.name());
-            let is_inputs = Some(message) == seat.cast.layout().script.inputs;
-            (seat.may_send(message) && (!is_inputs || is_first())).then_some((at, message))
-        })
+        seats.filter(move |(_, seat)| cast.is_none_or(|cast| cast == seat.cast.name())).filter_map(
+            |(at, seat)| {
+                let message = seat.cast.layout().with_atom(term.functor()?)?;
+                // Any of the agent's roles could supply the inputs, so the first does.
+                let is_first =
+                    || self.seats[..at].last().is_none_or(|other| other.cast.name() != seat.cast.name());
+                let is_inputs = Some(message) == seat.cast.layout().script.inputs;
+                (seat.may_send(message) && (!is_inputs || is_first())).then_some((at, message))
+            },
+        )
     }
 
     /// The messages that may be sent now. A `pattern` narrows them to its name and, if it has keys, its enactment.
@@ -133,9 +140,12 @@ impl Player {
             let layout = seat.cast.layout();
             for message in layout.script.sent_by(seat.role) {
                 let schema = &layout.schemas[message];
-                let fits = |term: &Term| term.functor() == Some(schema.atom) && term.arguments().len() == schema.carried.len();
+                let fits = |term: &Term| {
+                    term.functor() == Some(schema.atom) && term.arguments().len() == schema.carried.len()
+                };
                 if pattern.is_none_or(fits) {
-                    let forms = seat.forms(message, &pattern.cloned().unwrap_or_else(|| layout.blank(message)));
+                    let forms =
+                        seat.forms(message, &pattern.cloned().unwrap_or_else(|| layout.blank(message)));
                     found.extend(forms.into_iter().map(|form| seat.instance(message, form)));
                 }
             }
@@ -151,7 +161,12 @@ impl Player {
 
     /// Records a draft as sent, if that is viable. An `out` key with no value gets a fresh one, and an `in`
     /// the one that is known. `cast` matters only if the draft is viable in several.
-    pub fn emit(&mut self, draft: &Term, cast: Option<&str>, context: &Context) -> Result<Emission, NotViable> {
+    pub fn emit(
+        &mut self,
+        draft: &Term,
+        cast: Option<&str>,
+        context: &Context,
+    ) -> Result<Emission, NotViable> {
         let now = context.now();
         let (seat, viable) = self.choose(draft, cast, context).map_err(|reason| refusal(draft, reason))?;
         let seat = &mut self.seats[seat];
@@ -161,7 +176,12 @@ impl Player {
         Ok(Emission { message: post(seat, &instance, context), instance })
     }
 
-    fn choose(&mut self, draft: &Term, cast: Option<&str>, context: &Context) -> Result<(usize, Viable), String> {
+    fn choose(
+        &mut self,
+        draft: &Term,
+        cast: Option<&str>,
+        context: &Context,
+    ) -> Result<(usize, Viable), Refusal> {
         let (mut chosen, mut refusal) = (None, None);
         let senders: smallvec::SmallVec<[_; 2]> = self.senders(draft, cast).collect();
         for (seat, message) in senders {
@@ -170,12 +190,17 @@ impl Player {
                 (Ok(viable), None) => chosen = Some((seat, viable)),
                 (Ok(_), Some((first, _))) => {
                     let [a, b] = [*first, seat].map(|seat| self.seats[seat].cast.name());
-                    return Err(format!("it fits both `{a}` and `{b}`; annotate it, as with [protocol({a})]"));
+                    return Err(format!(
+                        "it fits both `{a}` and `{b}`; annotate it, as with [protocol({a})]"
+                    )
+                    .into());
                 }
                 (Err(reason), _) => refusal = refusal.or(Some(reason)),
             }
         }
-        chosen.ok_or_else(|| refusal.unwrap_or_else(|| format!("no role of {} sends such a message", self.name)))
+        chosen.ok_or_else(|| {
+            refusal.unwrap_or_else(|| format!("no role of {} sends such a message", self.name).into())
+        })
     }
 
     /// The draft with no annotations, and with values for its `out` keys.
@@ -183,7 +208,10 @@ impl Player {
         let layout = self.seats[seat].cast.layout();
         let schema = &layout.schemas[message];
         let is_fresh = |at: usize| {
-            schema.carried.get(at).is_some_and(|&key| layout.message(message).demands().any(|own| own == Demand::Fresh(key)))
+            schema
+                .carried
+                .get(at)
+                .is_some_and(|&key| layout.message(message).demands().any(|own| own == Demand::Fresh(key)))
         };
         let argument = |(at, given): (usize, &Term)| {
             if !(given.is_variable() && is_fresh(at)) {
@@ -200,9 +228,11 @@ impl Player {
     pub fn resend(&self, sent: &Term, cast: Option<&str>, context: &Context) -> Result<Emission, NotViable> {
         let mut senders = self.senders(sent, cast).map(|(seat, message)| (&self.seats[seat], message));
         let found = senders.find(|(seat, message)| {
-            sent.arguments().len() == seat.cast.layout().schemas[*message].carried.len() && seat.has_seen(*message, sent)
+            sent.arguments().len() == seat.cast.layout().schemas[*message].carried.len()
+                && seat.has_seen(*message, sent)
         });
-        let (seat, message) = found.ok_or_else(|| refusal(sent, "it was never sent, or has been forgotten".into()))?;
+        let (seat, message) = found
+            .ok_or_else(|| refusal(sent, "it was never sent, or has been forgotten".to_owned().into()))?;
         let atom = seat.cast.layout().schemas[message].atom;
         let instance = seat.instance(message, Term::literal(atom, sent.arguments().iter().cloned()));
         Ok(Emission { message: post(seat, &instance, context), instance })
@@ -214,7 +244,8 @@ impl Player {
         for seat in &self.seats {
             let layout = seat.cast.layout();
             for (first, awaited) in seat.history.awaited(layout, seat.role) {
-                let names: Vec<_> = awaited.iter().map(|&message| layout.script.atoms[message].as_str()).collect();
+                let names: Vec<_> =
+                    awaited.iter().map(|&message| layout.script.atoms[message].as_str()).collect();
                 let enactment = seat.instance(first.message, first.term.clone()).enactment();
                 waits.push(Wait { what: format!("{} in {enactment}", names.join(" or ")), on_ask: false });
             }
@@ -223,15 +254,15 @@ impl Player {
     }
 }
 
-fn refusal(draft: &Term, reason: String) -> NotViable {
-    NotViable { message: format!("{draft:#}"), reason }
+fn refusal(draft: &Term, Refusal { reason, is_too_late }: Refusal) -> NotViable {
+    NotViable { message: format!("{draft:#}"), reason, is_too_late }
 }
 
 /// A peer may outlive this run and remember its keys, so in real time they include the date.
 fn key_prefix(context: &Context) -> String {
     match context.is_virtual_time() {
         true => context.name().to_string(),
-        false => format!("{}-{:x}", context.name(), context.date().unix_millis()),
+        false => format!("{}-{:x}", context.name(), context.date().0),
     }
 }
 

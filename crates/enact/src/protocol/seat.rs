@@ -31,6 +31,17 @@ pub struct Viable {
     around: Surroundings,
 }
 
+pub struct Refusal {
+    pub reason: String,
+    pub is_too_late: bool,
+}
+
+impl From<String> for Refusal {
+    fn from(reason: String) -> Self {
+        Self { reason, is_too_late: false }
+    }
+}
+
 impl Seat {
     pub fn new(cast: &Cast, role: usize) -> Self {
         let script = &cast.layout().script;
@@ -68,7 +79,8 @@ impl Seat {
         if layout.roots[schema.root].iter().all(is_given) {
             return forms_around(message, pattern);
         }
-        let mut forms: Vec<_> = history.firsts().flat_map(|first| forms_around(first.message, &first.term)).collect();
+        let mut forms: Vec<_> =
+            history.firsts().flat_map(|first| forms_around(first.message, &first.term)).collect();
         if !layout.is_rooted {
             forms.sort();
             forms.dedup();
@@ -77,7 +89,7 @@ impl Seat {
     }
 
     /// Checks a draft whose `out` keys have values. An `in` that has none takes the one that is known.
-    pub fn judge(&self, message: usize, draft: &Term) -> Result<Viable, String> {
+    pub fn judge(&self, message: usize, draft: &Term) -> Result<Viable, Refusal> {
         let layout = self.cast.layout();
         let (schema, definition) = (&layout.schemas[message], layout.message(message));
         let is_left_out = |parameter, value: &Term| {
@@ -88,7 +100,8 @@ impl Seat {
         let facts = self.history.facts(&around);
         let view = layout.view_of(message, draft, &facts);
         if let Some(demand) = layout.obstacle(message, draft, &view, &facts) {
-            return Err(self.explain(demand, schema.value(draft, demand.parameter()), &view));
+            let reason = self.explain(demand, schema.value(draft, demand.parameter()), &view);
+            return Err(Refusal { reason, is_too_late: matches!(demand, Demand::Unknown(_)) });
         }
         let filled = |(&parameter, given): (&usize, &Term)| match given.is_ground() {
             true => given.clone(),
@@ -99,7 +112,7 @@ impl Seat {
             false => Term::literal(schema.atom, schema.carried.iter().zip(draft.arguments()).map(filled)),
         };
         if is_among(message, &term, &view) {
-            return Err("it has been sent already".into());
+            return Err(Refusal { reason: "it has been sent already".into(), is_too_late: true });
         }
         self.check_integrity(message, &term, &facts, &around)?;
         drop((view, facts));
@@ -124,7 +137,12 @@ impl Seat {
         }
     }
 
-    fn check_values(&self, message: usize, term: &Term, is_excused: impl Fn(usize, &Term) -> bool) -> Result<(), String> {
+    fn check_values(
+        &self,
+        message: usize,
+        term: &Term,
+        is_excused: impl Fn(usize, &Term) -> bool,
+    ) -> Result<(), String> {
         let layout = self.cast.layout();
         let schema = &layout.schemas[message];
         if term.arguments().len() != schema.carried.len() {
@@ -132,22 +150,32 @@ impl Seat {
             return Err(format!("the message is {}({})", schema.atom, names.join(", ")));
         }
         for (&parameter, value) in schema.carried.iter().zip(term.arguments()) {
-            if let Some(flaw) = flaw(value, schema.keys.contains(&parameter)).filter(|_| !is_excused(parameter, value)) {
+            if let Some(flaw) =
+                flaw(value, schema.keys.contains(&parameter)).filter(|_| !is_excused(parameter, value))
+            {
                 return Err(format!("{} {flaw}", layout.parameter(parameter)));
             }
         }
         Ok(())
     }
 
-    fn check_integrity(&self, message: usize, term: &Term, facts: &[&Fact], around: &Surroundings) -> Result<(), String> {
+    fn check_integrity(
+        &self,
+        message: usize,
+        term: &Term,
+        facts: &[&Fact],
+        around: &Surroundings,
+    ) -> Result<(), String> {
         let layout = self.cast.layout();
         if self.history.size(around) >= MAX_MESSAGES {
             return Err(format!("an enactment may have at most {MAX_MESSAGES} messages"));
         }
         match layout.contradiction(message, term, facts) {
-            Some((parameter, fact)) => {
-                Err(format!("{} already has another value, from {:#}", layout.parameter(parameter), fact.term))
-            }
+            Some((parameter, fact)) => Err(format!(
+                "{} already has another value, from {:#}",
+                layout.parameter(parameter),
+                fact.term
+            )),
             None => Ok(()),
         }
     }
@@ -155,7 +183,8 @@ impl Seat {
     /// Whether the role has sent or received this very instance.
     pub fn has_seen(&self, message: usize, term: &Term) -> bool {
         let around = self.history.around(self.cast.layout(), message, term);
-        self.check_values(message, term, |_, _| false).is_ok() && is_among(message, term, &self.history.facts(&around))
+        self.check_values(message, term, |_, _| false).is_ok()
+            && is_among(message, term, &self.history.facts(&around))
     }
 
     pub fn emit(&mut self, viable: Viable, now: Duration, notices: &mut VecDeque<Notice>) -> Instance {
@@ -191,7 +220,12 @@ impl Seat {
         Ok(true)
     }
 
-    fn record(&mut self, Viable { message, term, mut around }: Viable, now: Duration, notices: &mut VecDeque<Notice>) {
+    fn record(
+        &mut self,
+        Viable { message, term, mut around }: Viable,
+        now: Duration,
+        notices: &mut VecDeque<Notice>,
+    ) {
         let layout = self.cast.layout();
         self.history.add(layout, message, term, &mut around);
         self.history.touch(layout, &around, now, self.cast.0.windows);

@@ -34,7 +34,9 @@ pub fn flaw(value: &Term, is_key: bool) -> Option<&'static str> {
     match value {
         Term::String(_) | Term::Atom(_) => None,
         _ if !value.is_ground() => Some("has no value"),
-        _ if is_key && (value.is_list() || is_object(value)) => Some("is a key, and so cannot be a list or an object"),
+        _ if is_key && (value.is_list() || is_object(value)) => {
+            Some("is a key, and so cannot be a list or an object")
+        }
         _ => nested_flaw(value, 0),
     }
 }

@@ -19,7 +19,7 @@ use std::path::Path;
 
 pub use chart::flow_chart;
 pub use enactment::{Enactment, Event};
-use folkmoot_source::{Diagnostics, FileId, Sources};
+use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
 pub use lower::{Lowered, Quality, Search, rarely_sent};
 pub use protocol::{Argument, Duty, Message, Parameter, Part, Protocol, Role};
 pub use script::{Script, unique};
@@ -35,4 +35,19 @@ pub fn read(sources: &Sources, file: FileId, diagnostics: &mut Diagnostics) -> O
     found.sort();
     diagnostics.extend(found);
     protocols
+}
+
+/// The protocol of this name or, with none, the only one that no other refers to.
+pub fn choose<'p>(protocols: &'p [Protocol], name: Option<&str>) -> Result<&'p Protocol, Diagnostic> {
+    let is_meant = |protocol: &&Protocol| name.map_or(!protocol.is_referenced, |name| protocol.name == name);
+    if let [only] = protocols.iter().filter(is_meant).collect::<Vec<_>>()[..] {
+        return Ok(only);
+    }
+    let names = protocols.iter().map(|protocol| protocol.name.as_str()).collect::<Vec<_>>().join(", ");
+    Err(match name {
+        Some(name) => {
+            Diagnostic::error("unknown-name", format!("there is no protocol `{name}`, only {names}"))
+        }
+        None => Diagnostic::error("option", format!("the file holds several protocols: {names}")),
+    })
 }

@@ -54,7 +54,9 @@ impl Script {
         let is_shared = |key: &usize| protocol.messages.iter().all(|message| message.keys.contains(key));
         let mut shown: Vec<_> =
             keys.iter().copied().filter(|key| given.contains(key) || is_shared(key)).collect();
-        shown.extend(protocol.with_duty(Duty::Output).filter(|output| !shown.contains(output)).collect::<Vec<_>>());
+        shown.extend(
+            protocol.with_duty(Duty::Output).filter(|output| !shown.contains(output)).collect::<Vec<_>>(),
+        );
         let completion = implicit(&protocol, &protocol.name, &shown, Adornment::In, &keys);
         protocol.messages.push(completion);
         atoms.push(atom(&protocol.name));
@@ -69,7 +71,8 @@ impl Script {
 
     /// The messages that a role receives, `inputs` among them.
     pub fn received_by(&self, role: usize) -> impl Iterator<Item = usize> {
-        (0..self.completion).filter(move |&message| self.protocol.messages[message].recipients.contains(&role))
+        (0..self.completion)
+            .filter(move |&message| self.protocol.messages[message].recipients.contains(&role))
     }
 
     /// For each role, a name that an agent can bear.
@@ -99,7 +102,13 @@ fn add_space(protocol: &mut Protocol) -> usize {
     space
 }
 
-fn implicit(protocol: &Protocol, name: &str, carried: &[usize], adornment: Adornment, keys: &[usize]) -> Message {
+fn implicit(
+    protocol: &Protocol,
+    name: &str,
+    carried: &[usize],
+    adornment: Adornment,
+    keys: &[usize],
+) -> Message {
     Message {
         name: name.into(),
         family: name.into(),

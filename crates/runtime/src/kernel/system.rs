@@ -67,7 +67,10 @@ fn finish(handle: &Handle, ending: Ending) -> Outcome {
     for mailbox in shared.registry.mailboxes() {
         let (body, alive) = {
             let mut mailbox = mailbox.lock();
-            (mailbox.body.take(), mailbox.alive)
+            let mut body = mailbox.body.take();
+            // An agent that passes messages on may still do so as it exits.
+            body.iter_mut().for_each(|body| body.own.batch.append(&mut mailbox.events));
+            (body, mailbox.alive)
         };
         let Some(mut body) = body else { continue };
         turn::guarded(handle, Queue::Shared, &mut body, |machine, context| {

@@ -1,19 +1,29 @@
 //! The first line of each file says where it came from, with a checksum that shows whether it was edited.
 
-use super::File;
+/// One file of a generated project.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    /// From the project's folder, with `/` between its parts.
+    pub path: String,
+    pub text: String,
+    /// Whether it is meant to be edited.
+    pub is_template: bool,
+    /// The model that it stands for. Empty for the API and the build file.
+    pub origin: String,
+}
 
 /// What a file on disk is to a generated one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
-    /// Generated for the same protocol, and not edited since.
+    /// Generated for the same model, and not edited since.
     Untouched,
-    /// Generated for the same protocol, and edited.
+    /// Generated for the same model, and edited.
     Edited,
     Foreign,
 }
 
 impl File {
-    pub(super) fn new(path: String, body: &str, origin: &str, is_template: bool) -> Self {
+    pub(crate) fn new(path: String, body: &str, origin: &str, is_template: bool) -> Self {
         let (open, close) = if path.ends_with(".xml") { ("<!--", " -->") } else { ("//", "") };
         let advice = if is_template { "Yours to edit" } else { "Do not edit" };
         let text = format!("{open} {} {advice}. {}{close}\n{body}", source(origin), checksum(body));

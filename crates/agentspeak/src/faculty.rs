@@ -1,0 +1,76 @@
+//! Rust code that lives inside one agent, and turns some of its messages into beliefs and events.
+
+use std::any::Any;
+
+use folkmoot_runtime::{Context, Message, Wait};
+
+use crate::logic::{Bindings, renumber};
+use crate::mind::Mind;
+use crate::term::{Symbol, Term, TriggerKind};
+
+/// A part of an agent that an [`Extension`](crate::Extension) gives it. Actions reach it through
+/// [`Call::with_faculty`](crate::Call::with_faculty).
+pub trait Faculty: Any + Send {
+    /// Runs once the agent has its initial beliefs and goals.
+    fn start(&mut self, mind: &mut Awareness);
+
+    /// Sees each message first. Returns whether it has dealt with it.
+    fn take(&mut self, message: &Message, mind: &mut Awareness) -> bool;
+
+    /// What it still waits for when the run ends.
+    fn waits(&self) -> Vec<Wait>;
+}
+
+/// What a [`Faculty`] can do to its agent.
+pub struct Awareness<'a>(Mind<'a>);
+
+impl<'a> Awareness<'a> {
+    pub fn context(&mut self) -> &mut Context<'a> {
+        &mut self.0.context
+    }
+
+    /// Adds a ground belief, with its event. With no `source`, it is the agent's own.
+    pub fn believe(&mut self, literal: &Term, source: Option<&str>) {
+        let source = source.map(Symbol::new).filter(|&source| source != self.0.me.name);
+        self.0.believe(literal.heard_from(source.unwrap_or(Symbol::SELF)), true);
+    }
+
+    /// Removes a ground belief, whatever its sources, with no event.
+    pub fn forget(&mut self, literal: &Term) {
+        self.0.me.beliefs.abolish(literal, &mut Bindings::default());
+    }
+
+    /// Raises `+literal`, and believes nothing.
+    pub fn announce(&mut self, literal: Term) {
+        self.raise(TriggerKind::Added, literal);
+    }
+
+    /// Raises `-literal`.
+    pub fn retract(&mut self, literal: Term) {
+        self.raise(TriggerKind::Removed, literal);
+    }
+
+    fn raise(&mut self, kind: TriggerKind, literal: Term) {
+        let renumbered = (!literal.is_ground()).then(|| renumber(&literal, 0).ok()).flatten();
+        self.0.raise_external(kind, renumbered.map_or(literal, |(literal, _)| literal));
+    }
+}
+
+impl Mind<'_> {
+    pub(crate) fn with_faculty<T>(
+        &mut self,
+        work: impl FnOnce(&mut dyn Faculty, &mut Awareness) -> T,
+    ) -> Option<T> {
+        let mut faculty = self.me.faculty.take()?;
+        let result =
+            work(&mut *faculty, &mut Awareness(Mind { me: self.me, context: self.context.reborrow() }));
+        self.me.faculty = Some(faculty);
+        Some(result)
+    }
+
+    #[inline]
+    pub(crate) fn offer_to_faculty(&mut self, message: &Message) -> bool {
+        self.me.faculty.is_some()
+            && self.with_faculty(|faculty, mind| faculty.take(message, mind)) == Some(true)
+    }
+}

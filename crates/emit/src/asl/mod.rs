@@ -1,0 +1,8 @@
+//! Projects of AgentSpeak agents.
+
+pub mod protocol;
+
+/// An AgentSpeak string.
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "\\\"").replace('\n', "\\n"))
+}
