@@ -45,6 +45,12 @@ impl Model {
         }
     }
 
+    /// How many steps ahead these properties can look, if there is a limit.
+    pub fn horizon(&self, properties: impl IntoIterator<Item = usize>) -> Option<u32> {
+        let lookahead = |property: usize| self.lookahead(self.properties[property].formula);
+        properties.into_iter().try_fold(0, |most, property| Some(most.max(lookahead(property)?)))
+    }
+
     /// How many steps ahead the formula can look, if there is a limit.
     pub fn lookahead(&self, formula: Formula) -> Option<u32> {
         match &self.claims[formula.claim] {

@@ -4,6 +4,7 @@
 //! fixpoint or unrolled a fixed number of times. So each engine needs one fixpoint. At a dead end `pre(Z)`
 //! is `Z` itself: the state repeats for ever, and nothing is won vacuously.
 
+use std::collections::BTreeSet;
 use std::ops::Not;
 
 use folkmoot_source::Span;
@@ -172,18 +173,19 @@ impl Model {
 
     /// The numbers of the claims that the formulas are made of, parts first.
     pub fn claims_of(&self, formulas: impl IntoIterator<Item = Formula>) -> Vec<usize> {
-        let mut used = vec![false; self.claims.len()];
-        formulas.into_iter().for_each(|formula| used[formula.claim] = true);
-        for claim in (0..used.len()).rev() {
+        // Parts come first, so the highest pending claim is met for the last time.
+        let mut pending: BTreeSet<_> = formulas.into_iter().map(|formula| formula.claim).collect();
+        let mut used = Vec::new();
+        while let Some(claim) = pending.pop_last() {
             match &self.claims[claim] {
-                Claim::All(parts) if used[claim] => parts.iter().for_each(|part| used[part.claim] = true),
-                Claim::Temporal(temporal) if used[claim] => {
-                    temporal.parts().for_each(|part| used[part.claim] = true)
-                }
-                _ => {}
+                Claim::All(parts) => pending.extend(parts.iter().map(|part| part.claim)),
+                Claim::Temporal(temporal) => pending.extend(temporal.parts().map(|part| part.claim)),
+                Claim::Atom(_) | Claim::DeadEnd => {}
             }
+            used.push(claim);
         }
-        (0..used.len()).filter(|&claim| used[claim]).collect()
+        used.reverse();
+        used
     }
 
     /// Holds where the expression is not zero.

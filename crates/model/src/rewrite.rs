@@ -19,8 +19,11 @@ impl Model {
                 claim.horizon == Horizon::Unbounded && self.is_never(!claim.hold) && self.is_flat(claim);
             (is_plain && claim.is_controlled_by(self, true)).then_some(claim)
         };
-        let earlier = parts.iter().enumerate().find_map(|(at, other)| Some((at, invariant(other)?.clone())));
-        let (Some((at, first)), Some(second)) = (earlier, invariant(&part).cloned()) else {
+        let earlier =
+            || parts.iter().enumerate().find_map(|(at, other)| Some((at, invariant(other)?.clone())));
+        let Some((second, (at, first))) =
+            invariant(&part).and_then(|second| Some((second.clone(), earlier()?)))
+        else {
             return parts.push(part);
         };
         let shown =

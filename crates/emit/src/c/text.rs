@@ -1,6 +1,6 @@
 //! Indented lines, and the user's text made safe for identifiers, comments and strings.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 #[derive(Default)]
 pub(super) struct Code {
@@ -41,7 +41,7 @@ impl Code {
 }
 
 #[derive(Default)]
-pub(super) struct Identifiers(HashSet<String>);
+pub(super) struct Identifiers(HashMap<String, usize>);
 
 impl Identifiers {
     /// An ASCII identifier that resembles `name`, and has not been given out before.
@@ -56,10 +56,10 @@ impl Identifiers {
         if !identifier.starts_with(|first: char| first.is_ascii_alphabetic()) {
             identifier.insert(0, 'v');
         }
-        while !self.0.insert(identifier.clone()) {
-            identifier.push('_');
-        }
-        identifier
+        // No word is empty, so only a repeat has two underscores in a row.
+        let uses = self.0.entry(identifier.clone()).or_default();
+        *uses += 1;
+        if *uses == 1 { identifier } else { format!("{identifier}__{uses}") }
     }
 }
 
@@ -88,7 +88,7 @@ mod tests {
         let mut identifiers = Identifiers::default();
         assert_eq!(
             ["A 0.a[1]", "A 0.a_1", "A 0.é"].map(|name| identifiers.fresh(name)),
-            ["A_0_a_1", "A_0_a_1_", "A_0_u00E9"]
+            ["A_0_a_1", "A_0_a_1__2", "A_0_u00E9"]
         );
         assert_eq!(comment("a\nint b; \\"), "a int b; \\.");
         assert_eq!(string("\"é??/\n"), r#""\"\303\251\?\?/\012""#);

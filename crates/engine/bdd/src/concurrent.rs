@@ -37,9 +37,7 @@ impl<'a> Concurrent<'a> {
     pub fn check(&self) -> Result<(), Halt> {
         let Encoding { model, diagrams, .. } = self.encoding;
         let open = || (0..model.properties.len()).filter(|&property| diagrams.referee.is_open(property));
-        let horizons: Vec<_> =
-            open().map(|property| model.lookahead(model.properties[property].formula)).collect();
-        let horizon = horizons.into_iter().try_fold(0, |most, horizon| Some(most.max(horizon?)));
+        let horizon = model.horizon(open());
         self.rule_out_faults(
             &diagrams.any(open().map(|property| self.encoding.needs_moves(property))),
             horizon,

@@ -77,7 +77,9 @@ impl<'a> Diagrams<'a> {
             manager.add_vars(2 * pairs as u32);
             [Bdd::f(manager), Bdd::t(manager)]
         });
-        let next_sift = Cell::new(stage.first_sift.map(|live| (4 * live, live)));
+        // Sifting makes a swap for every two pairs, which only diagrams of about that many nodes can repay.
+        let due = stage.first_sift.map(|live| if live == 0 { 0 } else { live.max(pairs * pairs / 4) });
+        let next_sift = Cell::new(due.map(|live| (4 * live, live)));
         Ok(Self {
             manager,
             referee,

@@ -183,11 +183,15 @@ impl<'a, G: Gates> Circuit<'a, G> {
         &self.known[&expr].0
     }
 
+    /// The first value and the bits of a choice that has a bit for each value.
+    fn one_hot(&self, expr: Expr) -> Option<(i32, &[G::Bit])> {
+        let Node::Choice(index, _) = *self.exprs.node(expr) else { return None };
+        if let Input::OneHot { first, bits } = &self.choices[index] { Some((*first, bits)) } else { None }
+    }
+
     fn is(&self, expr: Expr, value: i32) -> G::Bit {
-        if let Node::Choice(index, _) = *self.exprs.node(expr)
-            && let Input::OneHot { first, bits } = &self.choices[index]
-        {
-            let at = usize::try_from(i64::from(value) - i64::from(*first)).ok();
+        if let Some((first, bits)) = self.one_hot(expr) {
+            let at = usize::try_from(i64::from(value) - i64::from(first)).ok();
             return at.and_then(|at| bits.get(at).cloned()).unwrap_or_else(|| self.gates.constant(false));
         }
         self.of(expr).equals(self.gates, &Word::constant(value))
@@ -228,6 +232,11 @@ impl<'a, G: Gates> Circuit<'a, G> {
                     Word::choose(gates, &self.is(index, at), self.of(item), &otherwise, range)
                 })
             }
+            Node::Lookup(index, table) if self.one_hot(index).is_some() => (0..)
+                .zip(self.exprs.table(table).iter())
+                .fold(Word::constant(0), |otherwise, (at, &value)| {
+                    Word::choose(gates, &self.is(index, at), &Word::constant(value), &otherwise, range)
+                }),
             Node::Lookup(index, table) => {
                 let index = self.of(index);
                 self.lookup(self.exprs.table(table), index.low, &index.bits, range)

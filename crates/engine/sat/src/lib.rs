@@ -56,18 +56,40 @@ pub fn initial_state(model: &Model, poll: &dyn Fn(usize) -> Result<(), Halt>) ->
         .then(|| words.iter().map(|word| solver.number(word.low, &word.bits)).collect()))
 }
 
-/// Decides the open properties that it [`suits`]. The method that has worked least goes next.
+/// Decides the open properties that it [`suits`].
 pub fn check(model: &Model, proofs: Proofs, referee: &dyn Referee) -> Result<(), Halt> {
+    /// Each property in hand has three solvers, and a copy of the expressions in each.
+    const AT_ONCE: usize = 24;
+    let mut suits_all = true;
+    let mut quests = (0..model.properties.len())
+        .filter(|&property| referee.is_open(property))
+        .filter_map(|property| {
+            Quest::of(model, property).or_else(|| {
+                suits_all = false;
+                None
+            })
+        })
+        .peekable();
+    while quests.peek().is_some() {
+        pursue(model, &quests.by_ref().take(AT_ONCE).collect::<Vec<_>>(), proofs, referee)?;
+    }
+    drop(quests);
+    match suits_all {
+        true => Ok(()),
+        false => Err(Halt::Beyond("the SAT engine takes only properties that one path can settle".into())),
+    }
+}
+
+/// The method that has worked least goes next.
+fn pursue(model: &Model, quests: &[Quest], proofs: Proofs, referee: &dyn Referee) -> Result<(), Halt> {
     // Work stops when the property that it is for has been decided.
     let current = std::cell::Cell::new(0);
     let poll = |bytes| {
         referee.poll(bytes).and(if referee.is_open(current.get()) { Ok(()) } else { Err(Halt::Stopped) })
     };
     let budget = Budget::new(&poll);
-    let quests: Vec<_> =
-        (0..model.properties.len()).filter_map(|property| Quest::of(model, property)).collect();
     let mut methods: Vec<(u64, &Quest, Box<dyn Method>)> = Vec::new();
-    for quest in &quests {
+    for quest in quests {
         methods.push((0, quest, Box::new(Bounded::new(quest, &budget, referee))));
         if quest.is_reachability() && proofs != Proofs::Ic3 {
             methods.push((0, quest, Box::new(Induction::new(quest, &budget))));
@@ -78,7 +100,7 @@ pub fn check(model: &Model, proofs: Proofs, referee: &dyn Referee) -> Result<(),
     }
     loop {
         methods.retain(|(_, quest, _)| referee.is_open(quest.property));
-        let Some(next) = (0..methods.len()).min_by_key(|&at| methods[at].0) else { break };
+        let Some(next) = (0..methods.len()).min_by_key(|&at| methods[at].0) else { return Ok(()) };
         let (effort, quest, method) = &mut methods[next];
         let before = budget.effort();
         current.set(quest.property);
@@ -92,9 +114,5 @@ pub fn check(model: &Model, proofs: Proofs, referee: &dyn Referee) -> Result<(),
             Err(Halt::Stopped) if !referee.is_open(quest.property) => {}
             Err(halt) => return Err(halt),
         }
-    }
-    match quests.len() == model.properties.len() {
-        true => Ok(()),
-        false => Err(Halt::Beyond("the SAT engine takes only properties that one path can settle".into())),
     }
 }

@@ -8,6 +8,7 @@ mod bounds;
 mod moves;
 mod ranges;
 mod slice;
+mod tables;
 
 pub use abstraction::{Abstraction, Tests, abstraction, inevitability};
 pub use moves::merge_moves;

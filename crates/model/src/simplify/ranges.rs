@@ -5,6 +5,7 @@
 
 use super::bounds::Bounds;
 use super::conditions;
+use super::tables::tabulate_sums;
 use crate::{Expr, Initial, Interval, Model, Update};
 
 const EXACT_ROUNDS: usize = 2;
@@ -29,15 +30,15 @@ pub fn narrow(model: &Model) -> Model {
 /// Like [`narrow`], but faithful only as far as the properties look ahead. In so many steps even a counter
 /// with no bound stays small.
 pub fn narrow_for_properties(model: &Model) -> Model {
-    let horizon = model
-        .properties
-        .iter()
-        .try_fold(0, |most, property| Some(most.max(model.lookahead(property.formula)?)));
-    narrow_within(model, horizon.filter(|&steps| steps <= MOST_FOLLOWED_STEPS))
+    narrow_within(
+        model,
+        model.horizon(0..model.properties.len()).filter(|&steps| steps <= MOST_FOLLOWED_STEPS),
+    )
 }
 
 fn narrow_within(model: &Model, horizon: Option<u32>) -> Model {
     let mut model = model.clone();
+    tabulate_sums(&mut model);
     model.refold();
     let transfers = transfers(&mut model);
     let (initial, thresholds) = (initial_ranges(&model), thresholds(&model, &transfers));

@@ -199,7 +199,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn field_test(&self, condition: Expr) -> Option<(VarId, i32)> {
+    pub fn field_test(&self, condition: Expr) -> Option<(VarId, i32)> {
         let (tested, value) = match *self.exprs.node(condition) {
             Node::Binary(Binary::Eq, a, b) => (a, self.exprs.value(b)?),
             Node::Unary(Unary::Not, a) => (a, 0),

@@ -5,6 +5,7 @@
 
 mod builder;
 mod canonical;
+mod dispatch;
 mod interpret;
 mod native;
 mod step;

@@ -8,6 +8,7 @@ use folkmoot_model::{Command, Expr, Exprs, Gravity, Group, Halt, Hazard, Model, 
 
 use super::Operation::*;
 use super::builder::Builder;
+use super::dispatch::each_command;
 use super::{Program, Register, Statement, flag};
 use crate::layout::Layout;
 
@@ -36,19 +37,9 @@ pub fn successors(model: &Model, layout: &Layout, claims: &[&Temporal]) -> Resul
     let order_of: HashMap<VarId, &Vec<VarId>> =
         model.orders.iter().flat_map(|order| order.iter().map(move |&stamp| (stamp, order))).collect();
     for (number, group) in model.groups.iter().enumerate().filter(|(_, group)| group.guard != Expr::FALSE) {
-        let mut nests = Vec::new();
-        for command in group.commands.iter().filter(|command| command.guard != Expr::FALSE) {
-            nests.push(Nest::new(&mut builder, model, &order_of, (number, group), command, claims)?);
-        }
-        let body = builder.body(|builder| {
-            builder.require(group.guard);
-            for nest in &nests {
-                let body = builder.body(|builder| nest.write(builder));
-                builder.push(Statement::Block(body));
-            }
-        });
-        builder.push(Statement::Block(body));
-        builder.may_split();
+        let nest = |command| Nest::new(&mut builder, model, &order_of, (number, group), command, claims);
+        let nests: Vec<_> = group.commands.iter().map(nest).collect::<Result<_, _>>()?;
+        each_command(&mut builder, group, &|builder, at, _| nests[at].write(builder));
     }
     Ok(builder.finish(layout.words + claims.len()))
 }
@@ -72,7 +63,7 @@ pub(super) fn raise(builder: &mut Builder, hazards: &[Hazard]) {
 /// The loops of one command.
 struct Nest<'m> {
     command: &'m Command,
-    /// For a choice with few candidates, the condition for each; else the loop tests `legal` itself.
+    /// For a choice with few candidates, or with named ones, the condition for each; else the loop tests `legal`.
     guards: Vec<Option<Vec<Expr>>>,
     /// How many choices must have been made to compute each expression.
     depths: HashMap<Expr, usize>,
@@ -90,12 +81,13 @@ struct Nest<'m> {
 struct Partial {
     words: Vec<Register>,
     leads: Vec<Register>,
-    masks: Vec<Option<Register>>,
+    /// For each choice, a bit for each legal candidate.
+    masks: Vec<Option<Vec<Register>>>,
 }
 
 impl<'m> Nest<'m> {
-    const MOST_IN_MASK: u64 = 64;
-    /// A lead counts candidates, legal or not, of choices without a mask. The rest of it fits in 24 bits.
+    const MOST_IN_MASK: usize = 64;
+    /// A lead counts candidates, legal or not, of choices without a single mask. The rest of it fits in 24 bits.
     const MOST_LOOSE_BITS: u32 = 38;
 
     fn new(
@@ -111,16 +103,16 @@ impl<'m> Nest<'m> {
         for (index, choice) in command.choices.iter().enumerate() {
             let range = choice.range(exprs);
             let is_fixed = exprs.value(choice.low).is_some() && exprs.value(choice.high) == Some(range.high);
-            let is_masked = is_fixed && choice.legal != Expr::TRUE && range.size() <= Self::MOST_IN_MASK;
+            let is_listed = range.size() <= Self::MOST_IN_MASK.max(choice.move_names.len()) as u64;
+            let is_masked = is_fixed && choice.legal != Expr::TRUE && is_listed;
             guards.push(is_masked.then(|| {
                 range.values().map(|value| exprs.with_choice(choice.legal, index, value)).collect::<Vec<_>>()
             }));
         }
-        let loose = command
-            .choices
-            .iter()
-            .zip(&guards)
-            .filter(|(choice, guards)| guards.is_none() && choice.legal != Expr::TRUE);
+        let loose = command.choices.iter().zip(&guards).filter(|(choice, guards)| {
+            guards.as_ref().is_none_or(|guards| guards.len() > Self::MOST_IN_MASK)
+                && choice.legal != Expr::TRUE
+        });
         if model.scheduler.is_none()
             && loose.map(|(choice, _)| choice.range(exprs).bits()).sum::<u32>() > Self::MOST_LOOSE_BITS
         {
@@ -215,10 +207,13 @@ impl<'m> Nest<'m> {
             let ready =
                 guards.as_ref().filter(|guards| guards.iter().all(|guard| self.depths[guard] <= depth));
             *mask = ready.map(|guards| {
-                (0..).zip(guards).fold(builder.constant(0), |mask, (at, &guard)| {
-                    let holds = builder.value(guard);
-                    builder.insert(mask, holds, at)
-                })
+                let mask = |guards: &[Expr]| {
+                    (0..).zip(guards).fold(builder.constant(0), |mask, (at, &guard)| {
+                        let holds = builder.value(guard);
+                        builder.insert(mask, holds, at)
+                    })
+                };
+                guards.chunks(Self::MOST_IN_MASK).map(mask).collect()
             });
         }
         if depth < self.command.choices.len() {
@@ -231,22 +226,23 @@ impl<'m> Nest<'m> {
 
     fn choose(&self, builder: &mut Builder, mut partial: Partial) {
         let depth = builder.choices.len();
-        let (choice, mask, to) = (&self.command.choices[depth], partial.masks[depth], builder.register());
+        let (choice, masks) = (&self.command.choices[depth], partial.masks[depth].take());
         let (low, high) = (builder.value(choice.low), builder.value(choice.high));
-        let body = builder.body(|builder| {
-            let value = if mask.is_some() { builder.compute(Add, to, low) } else { to };
+        // `mask` is there if it holds all the legal candidates.
+        let round = |builder: &mut Builder, value: Register, mask: Option<Register>| {
             builder.choices.push(value);
-            if mask.is_none() {
+            if masks.is_none() {
                 builder.require(choice.legal);
             }
             for (lead, _) in
                 partial.leads.iter_mut().zip(&self.leads).filter(|(_, (_, is_led))| is_led[depth])
             {
+                let place = builder.compute(Sub, value, low);
                 let (ordinal, count) = match mask {
-                    Some(mask) => (builder.rank(mask, to), builder.compute(CountOnes, mask, mask)),
+                    Some(mask) => (builder.rank(mask, place), builder.compute(CountOnes, mask, mask)),
                     None => {
                         let span = builder.compute(Sub, high, low);
-                        (builder.compute(Sub, to, low), builder.compute_with(Add, span, 1))
+                        (place, builder.compute_with(Add, span, 1))
                     }
                 };
                 let scaled = builder.compute(Mul, *lead, count);
@@ -254,12 +250,45 @@ impl<'m> Nest<'m> {
             }
             self.level(builder, partial);
             builder.choices.pop();
-        });
-        builder.push(match mask {
-            Some(mask) => Statement::EachBit { to, mask, body },
-            None => Statement::Each { to, low, high, body },
-        });
+        };
+        match masks.as_deref() {
+            None => each(builder, low, high, |builder, value| round(builder, value, None)),
+            Some(&[mask]) => each_bit(builder, mask, low, |builder, value| round(builder, value, Some(mask))),
+            Some(masks) => {
+                let (zero, last) = (builder.constant(0), builder.constant(masks.len() as i64 - 1));
+                each(builder, zero, last, |builder, word| {
+                    let mask = (0..).zip(masks).fold(zero, |otherwise, (at, &mask)| {
+                        let is_it = builder.compute_with(Eq, word, at);
+                        builder.pick(is_it, mask, otherwise)
+                    });
+                    let skipped = builder.compute_with(Mul, word, Self::MOST_IN_MASK as i64);
+                    let first = builder.compute(Add, skipped, low);
+                    each_bit(builder, mask, first, |builder, value| round(builder, value, None));
+                });
+            }
+        }
     }
+}
+
+fn each(builder: &mut Builder, low: Register, high: Register, round: impl FnOnce(&mut Builder, Register)) {
+    let to = builder.register();
+    let body = builder.body(|builder| round(builder, to));
+    builder.push(Statement::Each { to, low, high, body });
+}
+
+/// A round for each bit that is set, where bit 0 stands for the value `first`.
+fn each_bit(
+    builder: &mut Builder,
+    mask: Register,
+    first: Register,
+    round: impl FnOnce(&mut Builder, Register),
+) {
+    let to = builder.register();
+    let body = builder.body(|builder| {
+        let value = builder.compute(Add, to, first);
+        round(builder, value);
+    });
+    builder.push(Statement::EachBit { to, mask, body });
 }
 
 fn store(builder: &mut Builder, partial: &mut Partial, id: VarId, value: Register) {

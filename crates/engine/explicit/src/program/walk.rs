@@ -3,6 +3,7 @@
 use folkmoot_model::{Expr, Exprs, Hazard, Model};
 
 use super::builder::Builder;
+use super::dispatch::each_command;
 use super::step::raise;
 use super::{Program, Statement};
 use crate::layout::Layout;
@@ -28,20 +29,12 @@ pub fn values(exprs: &Exprs, layout: &Layout, values: &[Expr], hazards: &[Hazard
 pub fn enabled_commands(model: &Model, layout: &Layout) -> Program {
     let mut builder = Builder::new(&model.exprs, layout);
     raise(&mut builder, &model.hazards);
-    for (number, group) in (0i64..).zip(&model.groups).filter(|(_, group)| group.guard != Expr::FALSE) {
-        let body = builder.body(|builder| {
-            builder.require(group.guard);
-            for (index, command) in (0i64..).zip(&group.commands).filter(|(_, it)| it.guard != Expr::FALSE) {
-                let body = builder.body(|builder| {
-                    builder.require(command.guard);
-                    let name = builder.constant(number << 32 | index);
-                    builder.push(Statement::Emit(vec![name]));
-                });
-                builder.push(Statement::Block(body));
-            }
+    for (number, group) in (0i64..).zip(&model.groups) {
+        each_command(&mut builder, group, &|builder, index, command| {
+            builder.require(command.guard);
+            let name = builder.constant(number << 32 | index as i64);
+            builder.push(Statement::Emit(vec![name]));
         });
-        builder.push(Statement::Block(body));
-        builder.may_split();
     }
     builder.finish(1)
 }
