@@ -22,7 +22,14 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn error(code: &'static str, message: impl Into<String>) -> Self {
-        let message = message.into();
+        /// Only a message that quotes an enormous name or string is longer.
+        const LONGEST: usize = 2000;
+        let mut message = message.into();
+        if message.len() > LONGEST {
+            let cut = message.floor_char_boundary(LONGEST / 2)
+                ..message.ceil_char_boundary(message.len() - LONGEST / 4);
+            message.replace_range(cut, "...");
+        }
         Self { severity: Severity::Error, code, message, span: None, labels: Vec::new(), hint: None }
     }
 
@@ -54,10 +61,14 @@ impl Diagnostic {
 
 /// The candidate nearest to `name`, if it is near enough to be a slip. Ties go to the first by spelling.
 pub fn closest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    // Only generated files have more names, or longer ones, and slips are not what goes wrong with those.
+    const MOST_COMPARED: usize = 3000;
     const LONGEST_COMPARED: usize = 80;
     let name = name.to_lowercase();
     let allowed = (name.chars().count() / 3).max(1);
-    candidates
+    let candidates: Vec<_> = candidates.into_iter().take(MOST_COMPARED + 1).collect();
+    (candidates.len() <= MOST_COMPARED)
+        .then_some(candidates)?
         .into_iter()
         .filter(|candidate| name.len() <= LONGEST_COMPARED && candidate.as_ref().len() <= LONGEST_COMPARED)
         .map(|candidate| (strsim::osa_distance(&name, &candidate.as_ref().to_lowercase()), candidate))

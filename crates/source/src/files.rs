@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use crate::Diagnostic;
 
 /// The largest file that is read.
-pub const MAX_FILE_BYTES: u64 = 1 << 30;
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);
@@ -83,9 +83,13 @@ impl Sources {
             return Ok(file);
         }
         let start = self.text(file).find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-        Err(Diagnostic::error("encoding", format!("this is not valid {}", encoding.name()))
+        let message = match bytes.utf8_chunks().next().and_then(|chunk| chunk.invalid().first()) {
+            Some(byte) if encoding == encoding_rs::UTF_8 => format!("the byte 0x{byte:X} is not valid UTF-8"),
+            _ => format!("this is not valid {}", encoding.name()),
+        };
+        Err(Diagnostic::error("encoding", message)
             .at(Span::new(file, start..start + char::REPLACEMENT_CHARACTER.len_utf8()))
-            .hint("save the file as UTF-8"))
+            .hint("the file has another encoding; save it as UTF-8"))
     }
 
     pub fn name(&self, file: FileId) -> &str {

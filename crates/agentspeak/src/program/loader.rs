@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use foldhash::{HashMap, HashSet};
-use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources, Span};
+use folkmoot_source::{Diagnostic, Diagnostics, FileId, MAX_FILE_BYTES, Sources, Span};
 
 use super::{Library, Plan, Program, patterns};
 use crate::actions;
@@ -16,6 +16,8 @@ use crate::term::{Kind, PlanParts, Symbol, Term};
 /// Files that JaCaMo's examples include for what is built in here, or is refused elsewhere.
 const EMPTY_TEMPLATES: [&str; 3] = ["common-cartago.asl", "common-moise.asl", "org-obedient.asl"];
 const MAX_INCLUDE_DEPTH: usize = 50;
+/// How many files one source may take in, counting a file each time that it is included.
+const MAX_INCLUDES: usize = 10_000;
 
 static MESSAGE_PLANS: LazyLock<Vec<Code<Plan>>> = LazyLock::new(|| {
     let plans = patterns::parse_plans(include_str!("messages.asl")).expect("the built-in plans parse");
@@ -48,6 +50,8 @@ pub struct Loader {
     programs: HashMap<(String, Symbol), Arc<Program>>,
     /// The files being read, outermost first.
     reading: Vec<PathBuf>,
+    /// How many files, and how many bytes, the outermost has taken in.
+    included: (usize, usize),
     namespaces_made: u32,
     plans_labelled: u32,
 }
@@ -88,6 +92,7 @@ impl Loader {
             return Arc::clone(program);
         }
         let (made_before, mut functions) = (self.namespaces_made, self.functions.clone());
+        self.included = (0, 0);
         let clauses = self.read(file, None, namespace, &mut functions, wanted_at);
         // A local namespace is made anew each time that its file is included.
         let is_reusable = namespace == Symbol::DEFAULT || self.namespaces_made == made_before;
@@ -143,6 +148,27 @@ impl Loader {
         Ok((found, id))
     }
 
+    fn admit(&mut self, file: &str, found: &Found, id: FileId) -> Result<(), Diagnostic> {
+        self.included = (self.included.0 + 1, self.included.1 + self.sources.text(id).len());
+        let limit = match () {
+            _ if self.reading.contains(&found.path) => {
+                return Err(Diagnostic::error("circular-include", format!("`{file}` includes itself")));
+            }
+            _ if self.reading.len() == MAX_INCLUDE_DEPTH => {
+                format!("nest more than {MAX_INCLUDE_DEPTH} deep")
+            }
+            _ if self.is_past_limit() => {
+                format!("come to more than {MAX_INCLUDES} files or {} MiB", MAX_FILE_BYTES >> 20)
+            }
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error("limit", format!("with `{file}`, the includes {limit}")))
+    }
+
+    fn is_past_limit(&self) -> bool {
+        self.included.0 > MAX_INCLUDES || self.included.1 as u64 > MAX_FILE_BYTES
+    }
+
     fn read(
         &mut self,
         file: &str,
@@ -151,11 +177,12 @@ impl Loader {
         functions: &mut Functions,
         wanted_at: Option<Span>,
     ) -> Clauses {
-        let opened = self.open(file, beside).and_then(|(found, id)| {
-            let is_circular = self.reading.contains(&found.path) || self.reading.len() == MAX_INCLUDE_DEPTH;
-            let circular = || Diagnostic::error("circular-include", format!("`{file}` includes itself"));
-            if is_circular { Err(circular()) } else { Ok((found, id)) }
-        });
+        if self.is_past_limit() {
+            return Clauses::default();
+        }
+        let opened = self
+            .open(file, beside)
+            .and_then(|(found, id)| self.admit(file, &found, id).map(|()| (found, id)));
         let (found, id) = match opened {
             Ok(opened) => opened,
             Err(_) if file.starts_with('$') && EMPTY_TEMPLATES.iter().any(|name| file.ends_with(name)) => {

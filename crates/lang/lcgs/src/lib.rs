@@ -22,7 +22,7 @@ mod resolve;
 mod syntax;
 
 use folkmoot_model::{Model, atl};
-use folkmoot_source::{Diagnostics, FileId, Sources};
+use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
 
 /// The most players that a game may have.
 pub const MAX_PLAYERS: usize = 1000;
@@ -42,6 +42,12 @@ impl Game {
         diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
         let (program, mut found) = parser::parse(file, sources.text(file));
+        if program.players.is_empty() && program.globals.variables.is_empty() && found.is_empty() {
+            found.push(Diagnostic::warning(
+                "empty",
+                format!("{} has no player and no variable", sources.name(file)),
+            ));
+        }
         let game = (!found.has_errors()).then(|| lower::lower(&program, values, &mut found));
         let game = game.filter(|_| !found.has_errors());
         found.sort();

@@ -9,6 +9,7 @@ use crate::{Adornment, Argument, Dialect, Duty, Message, Parameter, Part, Protoc
 
 /// The most messages, and the most references, that a protocol may expand to.
 const MOST_ITEMS: usize = 5000;
+const MOST_PARAMETERS: usize = 20_000;
 
 /// The names must have passed their checks.
 pub fn expand(
@@ -38,6 +39,7 @@ pub fn expand(
         });
     }
     let mut expander = Expander { protocol, catalogue, references: 0 };
+    expander.check_size(written.public.len(), MOST_PARAMETERS, "parameters", written.name.span)?;
     for declaration in &written.public {
         expander.declare(&mut frame, declaration, duty(written, declaration));
     }
@@ -90,6 +92,7 @@ impl<'s> Expander<'s, '_> {
 
     fn body(&mut self, written: &'s syntax::Protocol, mut frame: Frame<'s>) -> Result<(), Diagnostic> {
         written.private.iter().for_each(|declaration| self.declare(&mut frame, declaration, Duty::Private));
+        self.check_size(self.protocol.parameters.len(), MOST_PARAMETERS, "parameters", written.name.span)?;
         let actual = |declaration: &syntax::Parameter| frame.parameters[declaration.name.text.as_str()];
         for declaration in written.declarations() {
             let type_name = &mut self.protocol.parameters[actual(declaration)].type_name;
@@ -149,7 +152,7 @@ impl<'s> Expander<'s, '_> {
         label: &str,
     ) -> Result<Vec<usize>, Diagnostic> {
         self.references += 1;
-        self.check_size(self.references, "references", reference.name.span)?;
+        self.check_size(self.references, MOST_ITEMS, "references", reference.name.span)?;
         let callee = self.catalogue[reference.name.text.as_str()];
         let (roles, arguments) = reference.arguments.split_at(callee.roles.len());
         let mut frame =
@@ -196,7 +199,7 @@ impl<'s> Expander<'s, '_> {
             };
             variants =
                 variants.iter().flat_map(|old| options.iter().map(|&option| extended(old, option))).collect();
-            self.check_size(variants.len(), "messages", span)?;
+            self.check_size(variants.len(), MOST_ITEMS, "messages", span)?;
         }
         keys.sort_unstable();
         keys.dedup();
@@ -217,14 +220,14 @@ impl<'s> Expander<'s, '_> {
                 keys: keys.clone(),
             });
         }
-        self.check_size(self.protocol.messages.len(), "messages", span)
+        self.check_size(self.protocol.messages.len(), MOST_ITEMS, "messages", span)
     }
 
-    fn check_size(&self, count: usize, what: &str, span: Span) -> Result<(), Diagnostic> {
-        if count <= MOST_ITEMS {
+    fn check_size(&self, count: usize, most: usize, what: &str, span: Span) -> Result<(), Diagnostic> {
+        if count <= most {
             return Ok(());
         }
-        let message = format!("`{}` expands to more than {MOST_ITEMS} {what}", self.protocol.name);
+        let message = format!("`{}` expands to more than {most} {what}", self.protocol.name);
         Err(Diagnostic::error("limit", message).at(span))
     }
 }

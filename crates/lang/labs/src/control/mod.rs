@@ -91,11 +91,16 @@ impl Processes {
         self.table[process.0] == Process::Done
     }
 
+    fn spend(&mut self, offers: usize) -> Result<(), TooLarge> {
+        self.offers_made += offers;
+        if self.offers_made > MOST_OFFERS { Err(TooLarge) } else { Ok(()) }
+    }
+
     fn offers(&mut self, process: ProcessId, depth: usize) -> Result<Rc<[Offer]>, TooLarge> {
         if let Some(known) = self.known_offers.get(&process) {
             return Ok(Rc::clone(known));
         }
-        if depth > DEEPEST || self.offers_made > MOST_OFFERS {
+        if depth > DEEPEST {
             return Err(TooLarge);
         }
         let mut offers = IndexSet::<Offer>::new();
@@ -128,7 +133,7 @@ impl Processes {
                 }
             }
             Process::Parallel(sides) => {
-                self.offers_made += sides.len() * sides.len() / 16;
+                self.spend(sides.len() * sides.len() / 16)?;
                 for (index, &side) in sides.iter().enumerate() {
                     for offer in self.offers(side, depth + 1)?.to_vec() {
                         let mut sides = sides.clone();
@@ -138,7 +143,7 @@ impl Processes {
                 }
             }
         }
-        self.offers_made += offers.len();
+        self.spend(offers.len())?;
         let offers: Rc<[Offer]> = offers.into_iter().collect();
         self.known_offers.insert(process, Rc::clone(&offers));
         Ok(offers)

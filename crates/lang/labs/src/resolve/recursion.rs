@@ -1,6 +1,6 @@
 //! The rules that keep an agent's control finite.
 
-use folkmoot_source::Diagnostic;
+use folkmoot_source::{Diagnostic, Diagnostics};
 use indexmap::{IndexMap, IndexSet};
 use petgraph::graphmap::DiGraphMap;
 
@@ -28,21 +28,24 @@ struct Position {
 
 /// Checks the calls that can be reached from `start`, and says whether all are sound.
 pub(super) fn check(definitions: &Definitions, start: usize, findings: &mut Findings) -> bool {
-    let (mut reached, mut calls, mut errors) = (IndexSet::from([start]), Vec::new(), Vec::new());
+    let (mut reached, mut calls, mut errors) = (IndexSet::from([start]), Vec::new(), Diagnostics::new());
     let mut next = 0;
     while let Some(&caller) = reached.get_index(next) {
         let whole = Position { first: true, last: true, in_parallel: false };
-        each_call(&definitions[caller].body, whole, &mut |name, arguments, position| match callee(
-            definitions,
-            name,
-            arguments,
-        ) {
-            Ok(callee) => {
-                reached.insert(callee);
-                calls.push(Call { caller, callee, name, arguments, position });
-            }
-            Err(error) => errors.push(error),
-        });
+        each_call(
+            &definitions[caller].body,
+            whole,
+            &mut |name, arguments, position| match (!errors.is_full())
+                .then(|| callee(definitions, name, arguments))
+            {
+                Some(Ok(callee)) => {
+                    reached.insert(callee);
+                    calls.push(Call { caller, callee, name, arguments, position });
+                }
+                Some(Err(error)) => errors.push(error),
+                None => {}
+            },
+        );
         next += 1;
     }
     for call in on_cycles(calls.iter().filter(|call| call.position.first)) {

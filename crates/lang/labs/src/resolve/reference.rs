@@ -120,7 +120,9 @@ impl Scope<'_> {
 
     fn unknown(&mut self, name: &str, span: Span) -> Term {
         let error = Diagnostic::error("unknown-name", format!("there is no variable `{name}`")).at(span);
-        if self.program.externs.contains_key(name) {
+        if self.findings.diagnostics.is_full() {
+            return self.fail(error);
+        } else if self.program.externs.contains_key(name) {
             return self.fail(error.hint(format!("an extern is written with an underscore: `_{name}`")));
         }
         let variables = self.program.variables.iter().map(|variable| &variable.name);

@@ -199,7 +199,7 @@ impl<'a> Scope<'a> {
     pub fn agent_type(&mut self, name: &Name) -> Option<usize> {
         let names = self.program.types.iter().map(|agent_type| &agent_type.name);
         let found = names.clone().position(|known| *known == name.text);
-        if found.is_none() {
+        if found.is_none() && !self.findings.diagnostics.is_full() {
             let error = Diagnostic::error("unknown-name", format!("there is no agent type `{}`", name.text));
             self.fail(error.at(name.span).suggest(&name.text, names));
         }
