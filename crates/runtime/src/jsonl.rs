@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 
 use crate::{Exit, Loss, TraceEvent, Tracer};
 
+/// Each line carries it, so that any part of a trace can be read alone.
+const FORMAT: u32 = 1;
+
 /// Writes one object for each event, which starts with `time` in seconds, `event` and `agent`.
 pub struct JsonlTracer(Mutex<io::Result<BufWriter<Box<dyn Write + Send>>>>);
 
@@ -34,7 +37,7 @@ impl Tracer for JsonlTracer {
         let line = details.iter().fold(start, |line, (key, value)| format!(r#"{line},"{key}":{value}"#));
         let mut state = self.0.lock();
         if let Ok(writer) = &mut *state
-            && let Err(error) = writeln!(writer, "{line}}}")
+            && let Err(error) = writeln!(writer, r#"{line},"format":{FORMAT}}}"#)
         {
             *state = Err(error);
         }

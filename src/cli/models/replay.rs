@@ -34,8 +34,13 @@ pub struct Question {
 }
 
 #[derive(Deserialize)]
-struct File {
+struct Version {
     format: u64,
+}
+
+#[derive(Deserialize)]
+struct File {
+    model: String,
     question: Question,
     evidence: Vec<Value>,
 }
@@ -59,6 +64,10 @@ pub fn run(args: Args) -> Status {
     let [path] = &files[..] else { wrong_usage("give the model, and then one evidence file") };
     Session::run(if args.json { Voice::Json } else { Voice::Text }, |session| {
         let file = read(path, &mut session.sources).map_err(|error| session.refuse(error))?;
+        if args.operands.model.file_name().is_none_or(|name| name.to_string_lossy() != file.model) {
+            let message = format!("{} was made for a model called {}", path.display(), file.model);
+            session.diagnostics.push(Diagnostic::warning("other-model", message));
+        }
         // The model is shaped as it was for `check`, except where the command line says otherwise.
         let mut settings = file.question.settings;
         settings.values.retain(|(name, _)| given.values.iter().all(|(other, _)| other != name));
@@ -149,10 +158,16 @@ fn read(path: &Path, sources: &mut Sources) -> Result<File, Diagnostic> {
             format!("{} is not an evidence file that can be read: {why}", path.display()),
         )
     };
+    // The number comes first, since another format may have other fields.
+    let Version { format } =
+        serde_json::from_str(sources.text(file)).map_err(|error| refusal(error.to_string()))?;
+    if format != json::FORMAT {
+        return Err(refusal(format!(
+            "it has format {format}, and this version of Folkmoot reads {}",
+            json::FORMAT
+        )));
+    }
     match serde_json::from_str::<File>(sources.text(file)).map_err(|error| refusal(error.to_string()))? {
-        File { format, .. } if format != json::FORMAT => {
-            Err(refusal(format!("it has format {format}, not {}", json::FORMAT)))
-        }
         File { evidence, .. } if evidence.is_empty() => Err(refusal("it holds no evidence".into())),
         file => Ok(file),
     }
