@@ -1,28 +1,49 @@
 //! The command line: one file for each command.
 
 mod console;
-#[cfg(feature = "check")]
 mod files;
 #[cfg(feature = "check")]
 mod models;
+mod new;
 #[cfg(feature = "agents")]
 mod run;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use folkmoot_source::{Diagnostic, Sources};
 
 /// Specify, verify and run multi-agent systems.
 #[derive(Parser)]
-#[command(name = "folkmoot", version)]
+#[command(
+    name = "folkmoot",
+    version,
+    after_help = "Examples:
+  folkmoot new protocol shop
+  folkmoot check shop/order.bspl
+  folkmoot gen asl shop/order.bspl -o shop/agents
+  folkmoot run shop/agents/order.jcm --report run.html
+
+Exit status: 0 holds or done, 10 violated, 5 undecided, 6 bad input, 2 wrong usage, 1 other failure"
+)]
 enum Command {
     #[cfg(feature = "check")]
     #[command(flatten)]
     Model(Box<models::Command>),
     /// Run AgentSpeak agents
     #[cfg(feature = "agents")]
-    Run(run::Args),
+    #[command(after_help = "Examples:
+  folkmoot run auction.mas2j
+  folkmoot run ping.asl pong.asl --virtual-time --seed 1 --report run.html
+  folkmoot run office.jcm --nats nats://localhost --node east")]
+    Run(Box<run::Args>),
+    /// Write a small working example to start from
+    New(new::Args),
+    /// Print a script that makes a shell complete these commands
+    #[command(after_help = "Examples:
+  folkmoot completions bash > ~/.local/share/bash-completion/completions/folkmoot
+  folkmoot completions fish > ~/.config/fish/completions/folkmoot.fish")]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Exit statuses, as in SLiVER and CBMC. Wrong usage is 2.
@@ -47,12 +68,21 @@ fn refuse(error: &clap::Error) -> ! {
     error.exit()
 }
 
+fn complete(shell: clap_complete::Shell) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "folkmoot", &mut script);
+    console::print(&String::from_utf8_lossy(&script));
+    Status::Done
+}
+
 pub fn main() -> ExitCode {
     let status = match Command::try_parse().unwrap_or_else(|error| refuse(&error)) {
         #[cfg(feature = "check")]
         Command::Model(command) => command.run(),
         #[cfg(feature = "agents")]
-        Command::Run(args) => run::run(args),
+        Command::Run(args) => run::run(*args),
+        Command::New(args) => new::run(args),
+        Command::Completions { shell } => complete(shell),
     };
     ExitCode::from(status as u8)
 }

@@ -1,0 +1,1 @@
++!serve(Drink)[source(Guest)] : price(Drink, _) <- .send(Guest, tell, served(Drink)).
