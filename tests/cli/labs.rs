@@ -1,30 +1,16 @@
 //! LAbS on the command line: the examples, traces, and the options of SLiVER's users.
 
-#![cfg(feature = "check")]
-
-use std::process::Command;
+use crate::{example, folder, typed};
 
 /// Runs in the folder of the examples, and gives the exit status and all that was printed.
 fn folkmoot(words: &str, formula: Option<&str>) -> (i32, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_folkmoot"))
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/swarms"))
-        .args(words.split_whitespace())
-        .args(formula.into_iter().flat_map(|formula| ["-e", formula]))
-        .output()
-        .unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    let formula = formula.map(|formula| format!("-e '{formula}'")).unwrap_or_default();
+    typed(&example("swarms"), &format!("{words} {formula}")).merged()
 }
 
 /// Runs a command on a swarm in a file of its own, which the output calls `swarm.labs`.
 fn on(swarm: &str, command: &str, options: &str) -> (i32, String) {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("swarm.labs"), swarm).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_folkmoot"))
-        .current_dir(&folder)
-        .args([command, "swarm.labs"].into_iter().chain(options.split_whitespace()))
-        .output()
-        .unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    typed(folder(&[("swarm.labs", swarm)]).path(), &format!("{command} swarm.labs {options}")).merged()
 }
 
 fn trace(output: &str) -> &str {

@@ -1,5 +1,4 @@
 //! `folkmoot run --body godot`, against Godot 3 on loopback. Without `godot3-server` only the errors are tested.
-#![cfg(feature = "net")]
 
 use std::io::{BufRead, BufReader, Lines};
 use std::net::TcpListener;

@@ -1,25 +1,19 @@
 //! BSPL on the command line: the examples, counterexamples, formulas, refinement and generating again.
 
-#![cfg(feature = "check")]
-
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+
+use crate::{folder, typed};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/protocols");
 
-/// The exit status and all that was printed, without engines and times. Quotes keep words together.
+/// The exit status and all that was printed, without engines and times.
 fn run_in(folder: &Path, line: &str) -> (i32, String) {
-    let pieces = line.split('\'').enumerate();
-    let words = pieces
-        .flat_map(|(at, piece)| if at % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() });
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_folkmoot")).current_dir(folder).args(words).output().unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let (status, text) = typed(folder, line).merged();
     let timeless = |line: &str| {
         line.rsplit_once("  [").filter(|_| line.ends_with(" s]")).map_or(line, |cut| cut.0).to_owned() + "\n"
     };
-    (output.status.code().unwrap(), text.lines().map(timeless).collect())
+    (status, text.lines().map(timeless).collect())
 }
 
 fn run(line: &str) -> (i32, String) {
@@ -27,9 +21,7 @@ fn run(line: &str) -> (i32, String) {
 }
 
 fn on(text: &str, line: &str) -> (i32, String) {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("p.bspl"), text).unwrap();
-    run_in(folder.path(), line)
+    run_in(folder(&[("p.bspl", text)]).path(), line)
 }
 
 #[test]
@@ -47,7 +39,7 @@ fn the_sound_examples_are_sound_and_draw_no_warning() {
 
 #[test]
 fn the_manual_shows_what_the_commands_print() {
-    let manual = include_str!("../docs/bspl.md").replace('\r', "");
+    let manual = include_str!("../../docs/bspl.md").replace('\r', "");
     let sessions: Vec<_> =
         manual.split("$ folkmoot ").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     assert!(sessions.len() > 1);

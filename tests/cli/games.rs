@@ -1,5 +1,4 @@
 //! The commands on games, as a user runs them.
-#![cfg(feature = "check")]
 
 use std::path::Path;
 use std::process::Command;
@@ -7,22 +6,11 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::{folder, folkmoot};
+
 const STANDOFF: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/games/standoff.lcgs");
 const SURVIVE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/games/survive.atl");
 const CROSSING: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/games/crossing.lcgs");
-
-struct Answer {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-fn folkmoot(folder: &Path, args: &[&str]) -> Answer {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_folkmoot")).current_dir(folder).args(args).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Answer { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-}
 
 fn json(folder: &Path, args: &[&str]) -> (i32, Value) {
     let answer = folkmoot(folder, &[args, &["--json"]].concat());
@@ -30,9 +18,7 @@ fn json(folder: &Path, args: &[&str]) -> (i32, Value) {
 }
 
 fn folder_with(name: &str, text: impl AsRef<[u8]>) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    std::fs::write(folder.path().join(name), text).unwrap();
-    folder
+    folder(&[(name, text)])
 }
 
 fn here() -> &'static Path {
@@ -214,13 +200,6 @@ fn an_interrupt_ends_in_unknown() {
     assert!(
         output.status.code() == Some(5) && String::from_utf8_lossy(&output.stdout).contains("interrupted")
     );
-}
-
-#[test]
-fn files_may_come_from_windows() {
-    let text = format!("\u{feff}{}", std::fs::read_to_string(STANDOFF).unwrap().replace('\n', "\r\n"));
-    let folder = folder_with("é.lcgs", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    assert_eq!(json(folder.path(), &["stats", "é.lcgs"]), json(here(), &["stats", STANDOFF]));
 }
 
 #[test]

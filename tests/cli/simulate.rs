@@ -1,8 +1,6 @@
 //! What `simulate` says of many runs.
 
-#![cfg(feature = "check")]
-
-use std::process::Command;
+use crate::{folder, typed};
 
 /// One throw of a die, and a counter that a long run overflows.
 const DIE: &str = "system { environment = cell[3]: 0 spawn = A: 1 }
@@ -12,14 +10,8 @@ agent A { interface = face: 0; n: 0
 check { Six = finally face of 0 = 6  Thrown = eventually face of 0 > 0 }";
 
 fn simulate(options: &str) -> (i32, String) {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("die.labs"), DIE).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_folkmoot"))
-        .current_dir(&folder)
-        .args(["simulate", "die.labs", "--seed", "7"].into_iter().chain(options.split_whitespace()))
-        .output()
-        .unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+    let answer = typed(folder(&[("die.labs", DIE)]).path(), &format!("simulate die.labs --seed 7 {options}"));
+    (answer.status, answer.out)
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! Generated C, compiled with gcc and driven through all its choices, against the reference interpreter.
 
-#![cfg(feature = "check")]
-
 use std::collections::BTreeSet;
 use std::process::{Command, Output};
 
@@ -205,7 +203,7 @@ fn s12_a_let_is_computed_once() {
 
 #[test]
 fn s15_standard_types_pass_a_plain_compiler() {
-    let project = Project::new(include_str!("../examples/swarms/gossip.labs"));
+    let project = Project::new(include_str!("../../examples/swarms/gossip.labs"));
     assert!(project.generate("n=3").contains("unsigned __CPROVER_bitvector[2] Sensor_0_reading;"));
     let standard = project.generate("n=3 --steps 99 --no-bv");
     assert!(!standard.contains("__CPROVER_bitvector"));
@@ -228,7 +226,7 @@ fn raw_functions_come_from_included_files() {
 
 #[test]
 fn a_property_of_all_futures_is_left_out_with_a_warning() {
-    let project = Project::new(include_str!("../examples/swarms/bridge.labs"));
+    let project = Project::new(include_str!("../../examples/swarms/bridge.labs"));
     let output = project.attempt(env!("CARGO_BIN_EXE_folkmoot"), "gen c swarm.labs careful=1 hasty=1");
     assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("`NeverShut`"));
 }

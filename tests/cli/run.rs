@@ -1,32 +1,19 @@
 //! `folkmoot run`, from outside.
-#![cfg(feature = "agents")]
 
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::{folder, typed};
 
 /// The exit status, standard output and standard error.
 fn run(folder: &Path, arguments: &str) -> (i32, String, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_folkmoot"))
-        .arg("run")
-        .args(arguments.split(' '))
-        .current_dir(folder)
-        .output()
-        .unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    let answer = typed(folder, &format!("run {arguments}"));
+    (answer.status, answer.out, answer.err)
 }
 
 fn example(arguments: &str) -> (i32, String, String) {
-    run(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/agents"), arguments)
-}
-
-fn folder(files: &[(&str, &str)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    folder
+    run(&crate::example("agents"), arguments)
 }
 
 #[test]
@@ -69,7 +56,7 @@ fn the_office_tells_its_five_stories() {
 
 #[test]
 fn a_message_that_nobody_heard_is_traced_with_where_each_stood() {
-    let trace = TempDir::new().unwrap();
+    let trace = tempfile::tempdir().unwrap();
     let path = trace.path().join("office.jsonl");
     example(&format!("office/office.jcm --virtual-time --trace {}", path.display()));
     let events: Vec<Value> = std::fs::read_to_string(path)
