@@ -1,8 +1,9 @@
 //! Output files.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use folkmoot::report::html::Page;
 use folkmoot_source::Diagnostic;
 
 /// Writes a file whole or not at all.
@@ -30,4 +31,23 @@ pub fn write_file(
     written.map_err(|error| {
         Diagnostic::error("unwritable-file", format!("cannot write {}: {error}", path.display()))
     })
+}
+
+/// A value parser for `--report`. No input ends in `.html`, so a report overwrites none.
+pub fn page_path(text: &str) -> Result<PathBuf, String> {
+    let path = PathBuf::from(text);
+    if ![".html", ".htm"].iter().any(|extension| text.to_lowercase().ends_with(extension)) {
+        return Err("expected the name of a file that ends in .html".into());
+    }
+    // The page is written last, when it would be too late to find this out.
+    match path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+        Some(folder) => Err(format!("there is no folder {}", folder.display())),
+        None => Ok(path),
+    }
+}
+
+/// An empty page that is named after the inputs.
+pub fn new_page(inputs: &[impl AsRef<Path>]) -> Page {
+    let names = inputs.iter().map(|input| input.as_ref().file_name().unwrap_or_default().to_string_lossy());
+    Page::new(names.collect::<Vec<_>>().join(", "))
 }

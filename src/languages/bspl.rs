@@ -1,11 +1,13 @@
 //! Loading BSPL protocols.
 
-use folkmoot_bspl::{Lowered, Protocol, Quality, Search, Storyteller};
+mod teller;
+
+use folkmoot_bspl::{Lowered, Protocol, Quality, Search};
 use folkmoot_check::{Control, Engine};
-use folkmoot_model::{Model, Property, Trace, Verdict};
-use folkmoot_report::{Diagram, Narrator, Story};
+use folkmoot_model::Verdict;
 use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
 
+use self::teller::Teller;
 use super::{Input, Subject};
 
 #[derive(clap::Args, Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -170,55 +172,4 @@ fn dead_messages(protocol: &Protocol) -> Vec<Diagnostic> {
         Some(Diagnostic::warning("dead-message", text).at(message.span))
     };
     suspects.into_iter().zip(outcomes.unwrap_or_default()).filter_map(warning).collect()
-}
-
-struct Teller(Storyteller);
-
-/// Of a long trace that is evidence, only so many lines at each end are told.
-const LINES_AT_EACH_END: usize = 12;
-
-impl Narrator for Teller {
-    fn tell(&self, _: &Model, _: &Sources, trace: &Trace, story: Story) -> String {
-        let property = match story {
-            Story::Counterexample(property) | Story::Witness(property) => Some(property),
-            Story::Fault | Story::Run { .. } => None,
-        };
-        let mut lines = self.0.lines(trace, property);
-        let omitted = LINES_AT_EACH_END..lines.len().saturating_sub(LINES_AT_EACH_END);
-        if property.is_some() && omitted.len() > 1 {
-            lines.splice(omitted.clone(), [format!("... {} more, which --json shows", omitted.len())]);
-        }
-        let mut ending = property.map(|property| self.0.moral(property, trace)).unwrap_or_default();
-        if trace.ends_in_dead_end && self.0.quality(property).is_none() {
-            ending.push("nothing more happens".into());
-        }
-        let mut heading = String::new();
-        if let Story::Run { number, sightings } = story {
-            heading = format!("run {number}\n");
-            ending.extend(sightings.iter().map(|seen| {
-                format!(
-                    "this run {} {}",
-                    if seen.satisfied { "satisfies" } else { "violates" },
-                    seen.property.name
-                )
-            }));
-        }
-        let lines = lines.iter().map(|line| format!("    {line}\n"));
-        heading + &lines.chain(ending.iter().map(|line| format!("  {line}\n"))).collect::<String>()
-    }
-
-    fn diagram(&self) -> Option<Diagram> {
-        let (boxes, arrows) = folkmoot_bspl::flow_chart(&self.0.protocol);
-        Some(Diagram { boxes, arrows })
-    }
-
-    fn remark(
-        &self,
-        model: &Model,
-        property: &Property,
-        holds: bool,
-        trace: Option<&Trace>,
-    ) -> Option<String> {
-        if holds { None } else { self.0.summary(model, property, trace) }
-    }
 }

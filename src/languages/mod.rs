@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use folkmoot_model::Model;
 use folkmoot_report::Narrator;
+use folkmoot_report::html::Topic;
 use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
 
 /// A model, its properties, and how to speak of it.
@@ -16,6 +17,13 @@ pub struct Subject {
     pub name: Option<String>,
     pub model: Model,
     pub narrator: Box<dyn Narrator>,
+}
+
+impl Subject {
+    /// The subject as a [`Page`](folkmoot_report::html::Page) takes it.
+    pub fn topic<'a>(&'a self, sources: &'a Sources) -> Topic<'a> {
+        Topic { name: self.name.as_deref(), model: &self.model, narrator: &*self.narrator, sources }
+    }
 }
 
 /// What shapes the model.

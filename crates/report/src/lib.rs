@@ -1,9 +1,10 @@
-//! Text and JSON views of what Folkmoot finds.
+//! Text, JSON and HTML views of what Folkmoot finds.
 
 pub mod csv;
 mod diagram;
 pub mod evidence_file;
 mod frequencies;
+pub mod html;
 pub mod json;
 mod names;
 mod narrator;
@@ -12,5 +13,5 @@ pub mod text;
 
 pub use diagram::Diagram;
 pub use frequencies::Frequencies;
-pub use narrator::{Narrator, Sighting, Story};
+pub use narrator::{Caption, Narrator, Sighting, Story};
 pub use plain::PlainNarrator;

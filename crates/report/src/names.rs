@@ -25,7 +25,17 @@ pub fn assignments(model: &Model, ids: &[VarId], state: &[i32]) -> Vec<String> {
     ids.iter().map(|&id| format!("{} = {}", model.variable(id).name, text(id))).collect()
 }
 
+/// What a scheduled model calls the move, apart from its choices.
+pub fn move_name<'m>(model: &'m Model, by: &Move) -> &'m str {
+    let name = &by.command(model).name;
+    if name.is_empty() { &model.groups[by.group].name } else { name }
+}
+
 pub fn describe_move(model: &Model, by: &Move) -> String {
+    describe_named_move(model, by, move_name(model, by))
+}
+
+pub fn describe_named_move(model: &Model, by: &Move, name: &str) -> String {
     let command = by.command(model);
     let choices = command
         .choices
@@ -33,11 +43,10 @@ pub fn describe_move(model: &Model, by: &Move) -> String {
         .zip(&by.choices)
         .map(|(choice, &value)| format!("{}: {}", choice.name, choice.describe(value)));
     let choices = choices.collect::<Vec<_>>().join(", ");
-    let name = if command.name.is_empty() { &model.groups[by.group].name } else { &command.name };
     match (model.scheduler, choices.is_empty()) {
         (None, true) => "time passes".into(),
         (None, false) => choices,
-        (Some(_), true) => name.clone(),
+        (Some(_), true) => name.into(),
         (Some(_), false) => format!("{name} ({choices})"),
     }
 }

@@ -36,13 +36,7 @@ impl Narrator for PlainNarrator {
                 lines.push(format!("  ...      {} steps, which --json shows", omitted.len()));
             }
             for sighting in sightings.iter().filter(|sighting| sighting.after_steps == taken) {
-                let so_far =
-                    if sighting.property.bound == Some(taken as u32) { ", as far as it goes" } else { "" };
-                lines.push(format!(
-                    "           this run {} {}{so_far}",
-                    if sighting.satisfied { "satisfies" } else { "violates" },
-                    sighting.property.name
-                ));
+                lines.push(format!("           {}", crate::text::sighting(sighting)));
             }
         }
         match trace.loops_to {

@@ -3,12 +3,12 @@
 use std::fmt::Write;
 
 use folkmoot_model::{
-    Evidence, Failure, Model, Outcome, Plan, Property, Purpose, Role, Slot, Strategy, VarId, Verdict,
+    Evidence, Failure, Model, Outcome, Plan, Property, Purpose, Role, Slot, Strategy, Trace, VarId, Verdict,
 };
 use folkmoot_source::Sources;
 
 use crate::names::{abridge, assignments, describe_move, slot_name, slot_value};
-use crate::{Narrator, Story};
+use crate::{Narrator, Sighting, Story};
 
 /// How many rules of a strategy are shown, and how many lines for each.
 pub const RULES_SHOWN: usize = 4;
@@ -71,26 +71,45 @@ pub fn outcome(
     out += &outcome.engine.map_or("\n".into(), |engine| format!("  [{engine}, {seconds:.3} s]\n"));
     out.extend(notes(model, narrator, property, outcome).iter().map(|note| format!("  {note}\n")));
     let Some(evidence) = &outcome.evidence else { return out };
-    let is_telling = |trace: &&folkmoot_model::Trace| {
-        !trace.steps.is_empty() || evidence.strategy.is_none() || model.scheduler.is_some()
-    };
     out.extend(evidence.play.as_ref().map(|_| "  one play of the strategy below:\n"));
-    if let Some(trace) = evidence.play.as_ref().or(evidence.trace.as_ref().filter(is_telling)) {
+    if let Some(trace) = path_shown(model, evidence) {
         let story = if evidence.holds { Story::Witness(property) } else { Story::Counterexample(property) };
         out += &narrator.tell(model, sources, trace, story);
     }
-    for &purpose in
-        evidence.beyond_trace.iter().filter(|_| evidence.trace.is_some() && evidence.play.is_none())
-    {
-        let (text, truth) = as_written(model, purpose);
-        let has_rule =
-            evidence.strategy.iter().flat_map(|strategy| &strategy.rules).any(|rule| rule.purpose == purpose);
-        out.extend((!has_rule).then(|| format!("  from this state on, {text} is {truth}\n")));
+    let has_rule = |purpose: &Purpose| {
+        evidence.strategy.iter().flat_map(|strategy| &strategy.rules).any(|rule| rule.purpose == *purpose)
+    };
+    for purpose in beyond_trace(evidence).filter(|purpose| !has_rule(purpose)) {
+        writeln!(out, "  {}", from_here_on(model, purpose)).ok();
     }
     if let Some(strategy) = &evidence.strategy {
         out.extend(preview(model, evidence, strategy).iter().map(|line| format!("  {line}\n")));
     }
     out
+}
+
+/// The path that illustrates the evidence, if one does.
+pub(crate) fn path_shown<'e>(model: &Model, evidence: &'e Evidence) -> Option<&'e Trace> {
+    let is_telling =
+        |trace: &&Trace| !trace.steps.is_empty() || evidence.strategy.is_none() || model.scheduler.is_some();
+    evidence.play.as_ref().or(evidence.trace.as_ref().filter(is_telling))
+}
+
+/// What is left to show at the end of that path.
+pub(crate) fn beyond_trace(evidence: &Evidence) -> impl Iterator<Item = Purpose> {
+    evidence.beyond_trace.iter().copied().filter(|_| evidence.trace.is_some() && evidence.play.is_none())
+}
+
+pub(crate) fn from_here_on(model: &Model, purpose: Purpose) -> String {
+    let (text, truth) = as_written(model, purpose);
+    format!("from this state on, {text} is {truth}")
+}
+
+pub fn sighting(seen: &Sighting) -> String {
+    let verb = if seen.satisfied { "satisfies" } else { "violates" };
+    let so_far =
+        if seen.property.bound == Some(seen.after_steps as u32) { ", as far as it goes" } else { "" };
+    format!("this run {verb} {}{so_far}", seen.property.name)
 }
 
 /// The way to a fault. Its diagnostic is shown apart.
@@ -152,19 +171,27 @@ fn preview(model: &Model, evidence: &Evidence, strategy: &Strategy) -> Vec<Strin
     lines
 }
 
+/// The players who prove the purpose, or those who try to refute it.
+pub(crate) fn side(model: &Model, purpose: Purpose, proves: bool) -> String {
+    let temporal = purpose.temporal(model);
+    let players =
+        model.player_ids().filter(|&player| (temporal.is_seeker(player) == purpose.truth) == proves);
+    abridge(&players.map(|player| model.players[player.index()].name.clone()).collect::<Vec<_>>(), 8)
+}
+
+/// Whether the provers choose after they have seen a move that is made at the same time as theirs.
+pub(crate) fn is_response(model: &Model, purpose: Purpose) -> bool {
+    model.scheduler.is_none()
+        && purpose.temporal(model).seekers_lead(model) != purpose.truth
+        && !side(model, purpose, false).is_empty()
+}
+
 fn describe_purpose(model: &Model, purpose: Purpose) -> String {
-    let (temporal, (text, truth)) = (purpose.temporal(model), as_written(model, purpose));
-    let side = |proves: bool| {
-        let players =
-            model.player_ids().filter(|&player| (temporal.is_seeker(player) == purpose.truth) == proves);
-        abridge(&players.map(|player| model.players[player.index()].name.clone()).collect::<Vec<_>>(), 8)
-    };
-    match model.scheduler.is_none()
-        && temporal.seekers_lead(model) != purpose.truth
-        && !side(false).is_empty()
-    {
-        true => format!("{text} is {truth}: {} can answer every move of {}", side(true), side(false)),
-        false => format!("{text} is {truth} by this strategy for {}", side(true)),
+    let (text, truth) = as_written(model, purpose);
+    let [provers, refuters] = [true, false].map(|proves| side(model, purpose, proves));
+    match is_response(model, purpose) {
+        true => format!("{text} is {truth}: {provers} can answer every move of {refuters}"),
+        false => format!("{text} is {truth} by this strategy for {provers}"),
     }
 }
 

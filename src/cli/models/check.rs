@@ -6,6 +6,7 @@ use std::time::Instant;
 use folkmoot::check::{self, Extent};
 use folkmoot::languages::{Questions, Settings, Subject};
 use folkmoot::model::{Outcome, Verdict};
+use folkmoot::report::html::{Page, RULES_PLAYED};
 use folkmoot::report::{evidence_file, json, text};
 use folkmoot_source::Diagnostic;
 
@@ -14,7 +15,7 @@ use super::limits::{Limits, Supervisor};
 use super::operands::{Asked, Operands};
 use super::replay::Question;
 use super::session::{Session, Voice};
-use super::{Status, console, simulate};
+use super::{Status, console, report, simulate};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  folkmoot check game.lcgs survive.atl\n  \
@@ -35,6 +36,8 @@ pub struct Args {
     /// Save the whole evidence, strategies included, for `replay`
     #[arg(short = 'g', long, visible_alias = "find-strategy", value_name = "FILE")]
     evidence: Option<PathBuf>,
+    #[command(flatten)]
+    report: report::Args,
     #[command(flatten)]
     operands: Operands,
     #[command(flatten)]
@@ -64,7 +67,7 @@ struct OtherTools {
     #[arg(long, value_name = "S")]
     rnd_seed: Option<u64>,
     /// Print the C program that `gen c` writes instead of checking
-    #[arg(long)]
+    #[arg(long, conflicts_with = "report")]
     show: bool,
     #[command(flatten)]
     dialect: CDialect,
@@ -91,7 +94,10 @@ pub fn run(args: Args) -> Status {
         let plan =
             simulate::Plan { steps, runs: args.others.simulate, seed: args.others.rnd_seed, csv: false };
         return Session::run(voice, |session| {
-            plan.carry_out(session, &args.operands.model, &settings, &questions)
+            args.report.around(session, &args.operands.model, (&settings, &questions), |session, page| {
+                let output = simulate::Output { traces: plan.runs, threads: None, page };
+                plan.carry_out(session, &args.operands.model, &settings, &questions, output)
+            })
         });
     }
     if args.others.show {
@@ -108,11 +114,12 @@ pub fn run(args: Args) -> Status {
     let mut supervisor = args.limits.supervisor();
     supervisor.options.evidence = match (&args.evidence, voice) {
         (Some(_), _) => Extent::Whole,
+        (None, _) if args.report.is_wanted() => Extent::Preview(RULES_PLAYED),
         (None, Voice::Text) => Extent::Preview(text::RULES_SHOWN),
         (None, Voice::Json) => Extent::Trace,
         (None, Voice::Quiet) => Extent::Verdict,
     };
-    Session::run(voice, |session| {
+    let work = |session: &mut Session, mut page: Option<&mut Page>| {
         session.fields.insert("results".into(), Vec::<()>::new().into());
         let model = &args.operands.model;
         if let Some(output) = &args.evidence {
@@ -128,7 +135,7 @@ pub fn run(args: Args) -> Status {
         }
         let mut outcomes = Vec::new();
         for subject in &subjects {
-            outcomes.extend(decide(session, &supervisor, subject)?);
+            outcomes.extend(decide(session, &supervisor, subject, page.as_deref_mut())?);
         }
         let is_saved = args.evidence.as_ref().map_or(Ok(true), |path| {
             save(session, path, model, (&settings, &questions), &subjects, &outcomes)
@@ -144,17 +151,26 @@ pub fn run(args: Args) -> Status {
                 (false, _) => Status::Undecided,
             },
         )
+    };
+    Session::run(voice, |session| {
+        args.report.around(session, &args.operands.model, (&settings, &questions), work)
     })
 }
 
-fn decide(session: &mut Session, supervisor: &Supervisor, subject: &Subject) -> Result<Vec<Outcome>, Status> {
+fn decide(
+    session: &mut Session,
+    supervisor: &Supervisor,
+    subject: &Subject,
+    mut page: Option<&mut Page>,
+) -> Result<Vec<Outcome>, Status> {
     let Subject { model, narrator, name } = subject;
     let (start, mut seconds) = (Instant::now(), vec![None; model.properties.len()]);
     let outcomes = supervisor.watch(session.voice != Voice::Quiet, || {
         let on_verdict = |property: usize| seconds[property] = Some(start.elapsed().as_secs_f64());
         check::check(model, &supervisor.options, &supervisor.control, &mut session.diagnostics, on_verdict)
     });
-    let outcomes = outcomes.map_err(|failure| session.fault(subject, &failure))?;
+    let outcomes =
+        outcomes.map_err(|failure| report::fault(session, page.as_deref_mut(), subject, &failure))?;
     session.show_diagnostics();
     for ((property, outcome), seconds) in model.properties.iter().zip(&outcomes).zip(seconds) {
         let seconds = seconds.unwrap_or_else(|| start.elapsed().as_secs_f64());
@@ -167,6 +183,9 @@ fn decide(session: &mut Session, supervisor: &Supervisor, subject: &Subject) -> 
             name.iter().for_each(|name| result["protocol"] = name.as_str().into());
             result
         });
+        if let Some(page) = &mut page {
+            page.add_outcome(subject.topic(&session.sources), property, outcome);
+        }
     }
     Ok(outcomes)
 }

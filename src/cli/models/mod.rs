@@ -7,6 +7,7 @@ mod index;
 mod limits;
 mod operands;
 mod replay;
+mod report;
 mod session;
 mod simulate;
 mod stats;

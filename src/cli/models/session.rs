@@ -24,7 +24,8 @@ pub struct Session {
     pub voice: Voice,
     /// The JSON object so far.
     pub fields: Map<String, Value>,
-    shown: Diagnostics,
+    /// The diagnostics that have been printed.
+    pub shown: Diagnostics,
 }
 
 impl Session {

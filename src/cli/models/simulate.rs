@@ -1,5 +1,6 @@
 //! `folkmoot simulate`: random runs, as text, JSON or CSV.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -7,16 +8,19 @@ use std::path::Path;
 use folkmoot::check::{self, Control, Options, Run, Runs, Simulator, Unanswered};
 use folkmoot::languages::{Questions, Settings, Subject};
 use folkmoot::model::simplify::narrow;
-use folkmoot::model::{Failure, Gravity};
+use folkmoot::model::{Failure, Gravity, Model};
+use folkmoot::report::html::Page;
 use folkmoot::report::{Frequencies, Sighting, Story, csv, json};
 use folkmoot_source::Diagnostic;
 
 use super::operands::{Asked, Operands};
 use super::session::{Session, Voice};
-use super::{Status, console};
+use super::{Status, console, report};
 
 /// More runs than this are only counted, unless their traces are asked for.
 const MOST_TRACES: u64 = 10;
+/// A page holds at least as many runs as are printed by default, and at most so many.
+const MOST_ON_A_PAGE: u64 = 100;
 /// How many runs each thread makes before they are looked at.
 const RUNS_AT_ONCE: u64 = 512;
 
@@ -33,6 +37,8 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long, conflicts_with = "csv")]
     json: bool,
+    #[command(flatten)]
+    report: report::Args,
     #[command(flatten)]
     asked: Asked,
     #[command(flatten)]
@@ -63,36 +69,42 @@ pub fn run(args: Args) -> Status {
     let Args { plan, traces, threads, operands, .. } = &args;
     let traces = traces.unwrap_or(if plan.runs <= MOST_TRACES || plan.csv { plan.runs } else { 0 });
     Session::run(voice, |session| {
-        plan.simulate(session, &operands.model, &settings, &questions, traces, *threads)
+        args.report.around(session, &operands.model, (&settings, &questions), |session, page| {
+            plan.carry_out(
+                session,
+                &operands.model,
+                &settings,
+                &questions,
+                Output { traces, threads: *threads, page },
+            )
+        })
     })
 }
 
+/// How runs are made and shown, which has no bearing on what they are.
+pub struct Output<'p> {
+    /// How many are printed.
+    pub traces: u64,
+    pub threads: Option<NonZeroUsize>,
+    pub page: Option<&'p mut Page>,
+}
+
 impl Plan {
-    /// Prints every run.
     pub fn carry_out(
         &self,
         session: &mut Session,
         path: &Path,
         settings: &Settings,
         questions: &Questions,
-    ) -> Result<Status, Status> {
-        self.simulate(session, path, settings, questions, self.runs, None)
-    }
-
-    fn simulate(
-        &self,
-        session: &mut Session,
-        path: &Path,
-        settings: &Settings,
-        questions: &Questions,
-        traces: u64,
-        threads: Option<NonZeroUsize>,
+        Output { traces, threads, mut page }: Output,
     ) -> Result<Status, Status> {
         let subject =
             session.load_one(path, settings, &Questions { simulated: true, ..questions.clone() })?;
         let initial =
             check::some_initial_state(&subject.model, &Control::default()).map_err(|why| match why {
-                Unanswered::Faulty(failure) => session.fault(&subject, &failure),
+                Unanswered::Faulty(failure) => {
+                    report::fault(session, page.as_deref_mut(), &subject, &failure)
+                }
                 Unanswered::Unknown(reason) => session.refuse(Diagnostic::error("no-initial-state", reason)),
             })?;
         let seed = self.seed.unwrap_or_else(|| {
@@ -103,6 +115,7 @@ impl Plan {
         session
             .fields
             .extend([("seed".into(), seed.to_string().into()), ("runs".into(), Vec::<()>::new().into())]);
+        page.iter_mut().for_each(|page| page.add_setting(format!("seed {seed}")));
         let (model, narrowed) = (&subject.model, narrow(&subject.model));
         if self.csv {
             session.say(|| csv::header(model));
@@ -111,6 +124,7 @@ impl Plan {
             (Simulator::new(&narrowed).knowing(initial), Frequencies::new(model, self.steps));
         let threads = threads.map_or(Options::default().threads, usize::from).min(1 << 10);
         let (steps, mut made) = (self.steps as usize, 0);
+        let mut first_violations = vec![None; model.properties.len()];
         while made < self.runs {
             let are_traced = made < traces;
             let (last, each) =
@@ -123,10 +137,8 @@ impl Plan {
                     if fault.gravity == Gravity::Error {
                         let trace = Some(simulator.run(seed, made, steps).trace);
                         session.voice = if self.csv { Voice::Quiet } else { session.voice };
-                        return Err(session.fault(
-                            &subject,
-                            &Failure { diagnostic: fault.diagnostic, trace, attempt: None },
-                        ));
+                        let failure = Failure { diagnostic: fault.diagnostic, trace, attempt: None };
+                        return Err(report::fault(session, page, &subject, &failure));
                     } else if session.diagnostics.iter().all(|earlier| (earlier.code, earlier.span) != place)
                     {
                         session.diagnostics.push(fault.diagnostic);
@@ -134,9 +146,23 @@ impl Plan {
                 }
                 let settled = run.settlements.iter().map(|seen| (seen.property, seen.satisfied));
                 frequencies.add(settled, run.starts_uniformly, run.trace.ends_in_dead_end);
+                for seen in run.settlements.iter().filter(|seen| !seen.satisfied) {
+                    first_violations[seen.property].get_or_insert(made);
+                }
                 if are_traced {
                     self.print(session, &subject, made as usize, &run);
                 }
+            }
+        }
+        if let Some(page) = page {
+            let (topic, first) = (subject.topic(&session.sources), traces.clamp(MOST_TRACES, MOST_ON_A_PAGE));
+            if self.runs > 1 {
+                page.add_frequencies(topic, &frequencies);
+            }
+            let violations = first_violations.into_iter().flatten();
+            for number in BTreeSet::from_iter((1..=first.min(self.runs)).chain(violations)) {
+                let run = simulator.run(seed, number, steps);
+                page.add_run(topic, number as usize, &run.trace, &sightings(model, &run));
             }
         }
         session.fields.insert("summary".into(), frequencies.json());
@@ -150,12 +176,7 @@ impl Plan {
 
     fn print(&self, session: &mut Session, subject: &Subject, number: usize, run: &Run) {
         let model = &subject.model;
-        let sighting = |seen: &check::Settlement| Sighting {
-            property: &model.properties[seen.property],
-            satisfied: seen.satisfied,
-            after_steps: seen.after_steps,
-        };
-        let sightings: Vec<_> = run.settlements.iter().map(sighting).collect();
+        let sightings = sightings(model, run);
         let story = Story::Run { number, sightings: &sightings };
         session.say(|| match self.csv {
             true => csv::rows(model, number, &run.trace, &sightings),
@@ -163,4 +184,13 @@ impl Plan {
         });
         session.append("runs", || json::run(model, &run.trace, &sightings));
     }
+}
+
+fn sightings<'m>(model: &'m Model, run: &Run) -> Vec<Sighting<'m>> {
+    let sighting = |seen: &check::Settlement| Sighting {
+        property: &model.properties[seen.property],
+        satisfied: seen.satisfied,
+        after_steps: seen.after_steps,
+    };
+    run.settlements.iter().map(sighting).collect()
 }

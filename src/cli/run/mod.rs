@@ -133,7 +133,7 @@ fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Op
     // Freeing the agents one by one would only delay the exit.
     std::mem::forget(system);
     let lost_body = finish_bodies();
-    if let Err(status) = records.finish(&outcome) {
+    if let Err(status) = records.finish(&outcome, args, seed) {
         return status;
     }
     match output.finish() {

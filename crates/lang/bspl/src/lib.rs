@@ -23,7 +23,7 @@ use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
 pub use lower::{Lowered, Quality, Search, rarely_sent};
 pub use protocol::{Argument, Duty, Message, Parameter, Part, Protocol, Role};
 pub use script::{Script, unique};
-pub use story::Storyteller;
+pub use story::{Beat, Storyteller};
 pub use syntax::{Adornment, Dialect};
 pub use viability::Demand;
 

@@ -29,6 +29,21 @@ pub(crate) enum Question {
     Settled(String),
 }
 
+/// One thing that a story tells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Beat {
+    /// A message is sent, and reaches all its recipients but those that are `late`.
+    Message {
+        message: usize,
+        late: Vec<usize>,
+    },
+    /// A reception that is told apart.
+    Event(Event),
+    Wait {
+        role: usize,
+    },
+}
+
 impl Storyteller {
     /// The events of a trace. Where it is evidence for a quality, they are cut to those that matter, or
     /// completed by the deliveries that a reduced search leaves out.
@@ -52,25 +67,46 @@ impl Storyteller {
         }
     }
 
-    /// A line for each message, and for each other thing that happens. A message is told with its delivery,
-    /// unless something comes between that could matter.
+    /// A line for each beat.
     pub fn lines(&self, trace: &Trace, property: Option<&Property>) -> Vec<String> {
+        let protocol = &self.protocol;
+        let line = |beat| match beat {
+            Beat::Message { message, late } => {
+                let late: Vec<_> =
+                    late.iter().map(|&role: &usize| protocol.roles[role].name.clone()).collect();
+                let note = (!late.is_empty()).then(|| format!("  (still on its way to {})", listed(&late)));
+                format!(
+                    "{}: {}{}",
+                    protocol.route(message),
+                    protocol.signature(message),
+                    note.unwrap_or_default()
+                )
+            }
+            Beat::Event(event) => event.describe(protocol),
+            Beat::Wait { role } => format!("{} waits", protocol.roles[role].name),
+        };
+        self.beats(trace, property).into_iter().map(line).collect()
+    }
+
+    /// Each message, and each other thing that happens. A message is told with its delivery, unless something
+    /// comes between that could matter.
+    pub fn beats(&self, trace: &Trace, property: Option<&Property>) -> Vec<Beat> {
         let (protocol, is_exact) = (&self.protocol, self.quality(property).is_none());
         let acts: Vec<_> = match is_exact {
             true => self.acts(trace).collect(),
             false => self.enactment(trace, property).events.into_iter().map(Act::Event).collect(),
         };
-        let (mut lines, mut is_told) = (Vec::new(), vec![false; acts.len()]);
+        let (mut beats, mut is_told) = (Vec::new(), vec![false; acts.len()]);
         for (at, &act) in acts.iter().enumerate() {
             let message = match act {
                 Act::Event(Event::Send(message)) => message,
                 _ if is_told[at] => continue,
                 Act::Event(event) => {
-                    lines.push(event.describe(protocol));
+                    beats.push(Beat::Event(event));
                     continue;
                 }
                 Act::Wait(role) => {
-                    lines.push(format!("{} waits", protocol.roles[role].name));
+                    beats.push(Beat::Wait { role });
                     continue;
                 }
             };
@@ -87,17 +123,12 @@ impl Storyteller {
                     Some((next, Act::Event(event))) if event == (Event::Receive { message, role }) => {
                         is_told[next] = true
                     }
-                    _ => late.push(protocol.roles[role].name.clone()),
+                    _ => late.push(role),
                 }
             }
-            let note = if late.is_empty() {
-                String::new()
-            } else {
-                format!("  (still on its way to {})", listed(&late))
-            };
-            lines.push(format!("{}: {}{note}", protocol.route(message), protocol.signature(message)));
+            beats.push(Beat::Message { message, late });
         }
-        lines
+        beats
     }
 
     /// What is wrong with a violated property, in one sentence.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt::{Result, Write};
 
 use folkmoot_model::{Expr, Interpreter, Model, Property, Quantifier, Step, Trace, VarId};
-use folkmoot_report::{Narrator, Story};
+use folkmoot_report::{Caption, Narrator, Story};
 use folkmoot_source::{Sources, Span};
 
 use crate::lower::{Cell, Layout, Message};
@@ -97,6 +97,25 @@ impl Narrator for SwarmNarrator {
         let mut telling = Telling { narrator: self, model, sources, out: String::new() };
         telling.trace(trace, story).expect("a string takes any text");
         telling.out
+    }
+
+    fn caption(&self, model: &Model, sources: &Sources, before: &[i32], step: &Step) -> Caption {
+        if let StepStory::Action(action) = &self.stories[step.by.group][step.by.command]
+            && let Some(place) = self.place(action, before)
+        {
+            let name = format!("{} {}{}", self.name(action.actor), verb(place), quote(sources, place.action));
+            let guards = place.guards.iter().copied().filter(|&guard| guard != place.action);
+            return Caption { name, places: [place.action].into_iter().chain(guards).collect() };
+        }
+        Caption::plain(model, step)
+    }
+
+    fn ending(&self, model: &Model, sources: &Sources, trace: &Trace, _: Story) -> Vec<String> {
+        let mut telling = Telling { narrator: self, model, sources, out: String::new() };
+        if trace.ends_in_dead_end {
+            telling.dead_end(trace.last()).expect("a string takes any text");
+        }
+        telling.out.lines().map(|line| line.trim_start_matches("# ").into()).collect()
     }
 
     fn remark(
@@ -196,13 +215,7 @@ impl Telling<'_> {
             }
             StepStory::Action(action) => {
                 if let Some(place) = narrator.place(action, before) {
-                    // The skip of `=>` is not written anywhere, so it has the place of its guard.
-                    let skips = place.guards.last() == Some(&place.action);
-                    self.cite(
-                        action.actor,
-                        if skips { "skips, for want of " } else { "does " },
-                        place.action,
-                    )?;
+                    self.cite(action.actor, verb(place), place.action)?;
                 }
                 for shown in
                     changed.extract_if(.., |shown| shown.owner.is_none_or(|owner| owner == action.actor))
@@ -259,6 +272,11 @@ impl Telling<'_> {
         }
         Ok(())
     }
+}
+
+fn verb(place: &StepPlace) -> &'static str {
+    // The skip of `=>` is not written anywhere, so it has the place of its guard.
+    if place.guards.last() == Some(&place.action) { "skips, for want of " } else { "does " }
 }
 
 fn content(cell: Cell, state: &[i32]) -> Option<i32> {

@@ -22,7 +22,7 @@ mod resolve;
 mod syntax;
 
 use folkmoot_model::{Model, atl};
-use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
+use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources, Span};
 
 /// The most players that a game may have.
 pub const MAX_PLAYERS: usize = 1000;
@@ -30,6 +30,10 @@ pub const MAX_PLAYERS: usize = 1000;
 /// A game, to which formulas can be added. Each reader gives nothing exactly when it reports an error.
 pub struct Game {
     pub model: Model,
+    /// Where each action of each player is written. A JSON game has none.
+    pub action_spans: Vec<Vec<Span>>,
+    /// Likewise the update of each variable.
+    pub update_spans: Vec<Span>,
     symbols: resolve::Symbols,
 }
 

@@ -54,7 +54,14 @@ pub fn lower(program: &Program, values: &[(String, i32)], diagnostics: &mut Diag
     let updates =
         variables().zip(0..).map(|((instance, v), id)| lowering.update(instance, v, VarId(id))).collect();
     let (hazards, symbols) = (lowering.translator.hazards, lowering.symbols);
-    assemble(model, symbols, choices, updates, hazards)
+    let players = instances.iter().filter(|instance| instance.player.is_some());
+    Game {
+        action_spans: players
+            .map(|player| player.members.actions.iter().map(|a| a.name.span).collect())
+            .collect(),
+        update_spans: variables().map(|(_, variable)| variable.update.span).collect(),
+        ..assemble(model, symbols, choices, updates, hazards)
+    }
 }
 
 pub fn assemble(
@@ -67,7 +74,7 @@ pub fn assemble(
     let command = Command { name: String::new(), span: None, guard: Expr::TRUE, choices, updates, hazards };
     model.groups.push(Group { name: "all".into(), owner: None, guard: Expr::TRUE, commands: vec![command] });
     model.labels = symbols.labels.iter().map(|label| (label.name.clone(), label.condition)).collect();
-    Game { model, symbols }
+    Game { model, symbols, action_spans: Vec::new(), update_spans: Vec::new() }
 }
 
 impl Lowering<'_> {

@@ -25,7 +25,7 @@ pub enum Extent {
     Verdict,
     /// The trace, and of a strategy only that there is one.
     Trace,
-    /// Also so many rules, if they come cheaply.
+    /// Also so many rules, if they come cheaply. The work allowed grows with their number.
     Preview(usize),
     Whole,
 }
@@ -82,7 +82,7 @@ pub fn explain(
     let most_rules = match extent {
         Extent::Verdict | Extent::Trace => 0,
         Extent::Preview(rules) => {
-            explainer.judge.most_work = explainer.judge.work + Judge::WORK_FOR_PREVIEW;
+            explainer.judge.most_work = explainer.judge.work + Judge::WORK_FOR_PREVIEW * (1 + rules / 100);
             rules
         }
         Extent::Whole => usize::MAX,
