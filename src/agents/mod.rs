@@ -29,5 +29,5 @@ pub use network::*;
 
 /// An empty project that understands all that a project file can declare, as `folkmoot run` does.
 pub fn project() -> Project {
-    Project::new().extension(enact::Protocols::new())
+    Project::new().extension(enact::Protocols::new()).extension(enact::game::Games)
 }

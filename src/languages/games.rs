@@ -9,19 +9,9 @@ use folkmoot_source::{Diagnostic, Diagnostics, Sources, Span};
 
 use super::{Input, Subject, extension};
 
-pub(super) fn load_lcgs(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
-    ask(Game::from_lcgs(input.sources, input.file, &input.settings.values, diagnostics)?, input, diagnostics)
-}
-
-pub(super) fn load_json(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
-    for (name, _) in &input.settings.values {
-        diagnostics.push(Diagnostic::error("unknown-name", format!("a JSON game has no constant `{name}`")));
-    }
-    ask(Game::from_json(input.sources, input.file, diagnostics)?, input, diagnostics)
-}
-
-fn ask(mut game: Game, input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
-    let Input { questions, sources, .. } = input;
+pub(super) fn load(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<Subject>> {
+    let Input { file, settings, questions, sources, .. } = input;
+    let mut game = Game::read(sources, *file, &settings.values, diagnostics)?;
     for name in &questions.named {
         let error = Diagnostic::error("unknown-name", format!("the game has no property `{name}`"));
         diagnostics.push(error.hint("a game has none of its own: give a formula file, or -e FORMULA"));

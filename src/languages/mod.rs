@@ -76,8 +76,7 @@ pub fn load(
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<Subject>> {
     let load = match extension(path).as_str() {
-        "lcgs" => games::load_lcgs,
-        "json" => games::load_json,
+        "lcgs" | "json" => games::load,
         "labs" => labs::load,
         "bspl" => bspl::load,
         _ => {

@@ -11,6 +11,8 @@ mod run;
 mod run_godot;
 mod saved_files;
 mod simulate;
+mod starters;
+mod strategies;
 mod wide;
 
 use std::path::{Path, PathBuf};

@@ -1,8 +1,11 @@
 //! `folkmoot gen`: programs written from a model.
 
+#[cfg(feature = "agents")]
 mod asl;
 mod project;
 mod sarl;
+#[cfg(feature = "agents")]
+mod strategy;
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +19,8 @@ use super::{Status, console};
 
 #[derive(clap::Subcommand)]
 pub enum Target {
-    /// A project of AgentSpeak agents that enact a BSPL protocol
+    /// A project of AgentSpeak agents that enact a protocol, or play a game's winning strategy
+    #[cfg(feature = "agents")]
     Asl(asl::Args),
     /// One sequential C program, for checkers such as CBMC
     C(CArgs),
@@ -56,6 +60,7 @@ pub struct CDialect {
 
 pub fn run(target: Target) -> Status {
     match target {
+        #[cfg(feature = "agents")]
         Target::Asl(args) => asl::run(args),
         Target::C(args) => run_c(args),
         Target::Sarl(args) => sarl::run(args),

@@ -1,5 +1,6 @@
 //! Projects of AgentSpeak agents.
 
+pub mod game;
 pub mod protocol;
 
 /// An AgentSpeak string.

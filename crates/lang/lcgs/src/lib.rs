@@ -38,6 +38,23 @@ pub struct Game {
 }
 
 impl Game {
+    /// Reads a JSON game if the file's name ends in `.json`, and else LCGS.
+    pub fn read(
+        sources: &Sources,
+        file: FileId,
+        values: &[(String, i32)],
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
+        if !sources.name(file).to_lowercase().ends_with(".json") {
+            return Self::from_lcgs(sources, file, values, diagnostics);
+        }
+        let unknown = |(name, _): &(String, i32)| {
+            Diagnostic::error("unknown-name", format!("a JSON game has no constant `{name}`"))
+        };
+        diagnostics.extend(values.iter().map(unknown));
+        Self::from_json(sources, file, diagnostics).filter(|_| values.is_empty())
+    }
+
     /// Reads LCGS. `values` replace those of the constants that they name.
     pub fn from_lcgs(
         sources: &Sources,
