@@ -8,6 +8,7 @@ import { clamp, lastUpTo, svg, tint } from "./dom.js";
 export const CHART = { row: 36, head: 58, leastLane: 132, mostLane: 420 };
 /** The width of a letter of the labels. */
 const LETTER = 7.25;
+const WIDE_LETTERS = /[\u2e80-\ud7a3\uff01-\uff60]/g;
 
 export class Sketch {
   /**
@@ -222,7 +223,8 @@ function phrase([act, text, remark = ""], room) {
     most - head.length - tail.length,
   );
   const spans = [svg("tspan", { class: "act" }, head), body, svg("tspan", { class: "remark" }, tail)];
-  return { spans, width: (head.length + body.length + tail.length) * LETTER };
+  const whole = head + body + tail;
+  return { spans, width: (whole.length + 0.7 * (whole.match(WIDE_LETTERS)?.length ?? 0)) * LETTER };
 }
 
 /** @param {string} text @param {number} most */

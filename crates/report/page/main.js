@@ -83,7 +83,10 @@ const links = report.sections.map((section, index) =>
     "a",
     { href: `#${index + 1}` },
     html("span", { class: "name" }, section.owner ? `${section.owner}: ${section.title}` : section.title),
-    verdict(section) || html("span", { class: "aside" }, section.facts.join(", ")),
+    verdict(section) ||
+      (section.heading === "Run" &&
+        section.facts.length > 0 &&
+        html("span", { class: "tag violated", title: section.facts.join(", ") }, "✕")),
   ),
 );
 

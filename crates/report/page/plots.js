@@ -1,6 +1,6 @@
 // Variables over time: a small plot for each name, with a line for each agent that has it.
 
-import { button, card, clamp, fill, grouped, html, svg, tint } from "./dom.js";
+import { button, card, fill, grouped, html, svg, tint } from "./dom.js";
 import { ticks } from "./grid.js";
 import { ownerTag } from "./variables.js";
 
@@ -42,9 +42,14 @@ export function plotsPanel(course, seek) {
     /** @param {number} time */
     show(time) {
       if (edition !== course.edition) draw();
-      body.style.setProperty("--cursor", `${(time / Math.max(1, course.steps.length)) * PLOT.width}px`);
+      body.style.setProperty("--cursor", `${time * stepWidth(course)}px`);
     },
   };
+}
+
+/** The last value is given some width too. @param {Course} course */
+function stepWidth(course) {
+  return PLOT.width / (course.steps.length + 0.5);
 }
 
 /**
@@ -57,13 +62,13 @@ function plot(course, field, all, seek) {
   const { width, height } = PLOT;
   const changing = all.filter((column) => course.series[column].times.length > 1);
   const columns = all.length > PLOT.mostLines ? changing.slice(0, PLOT.mostLines) : all;
-  const [[low, high], length] = [course.range(columns), course.steps.length];
+  const [[low, high], unit] = [course.range(columns), stepWidth(course)];
   /** @param {number} value */
   const level = (value) => height - 8 - (high > low ? (value - low) / (high - low) : 0.5) * (height - 16);
   const lines = columns.map((column, at) => {
     // Lines with the same value lie side by side, so that none hides another.
     const shift = (at - (columns.length - 1) / 2) * Math.min(2, 6 / columns.length);
-    const d = staircase(course.series[column], width / length, (value) => level(value) + shift);
+    const d = staircase(course.series[column], unit, (value) => level(value) + shift);
     const { owner } = course.columns[column];
     return svg(
       "path",
@@ -85,8 +90,8 @@ function plot(course, field, all, seek) {
     [...new Set([low, high])].map((value) =>
       svg("text", { class: "beside-axis", x: -6, y: level(value) }, name(value)),
     ),
-    ticks(0, length, width / length / 2).map((at) =>
-      svg("text", { x: (at / length) * width, y: height + 12 }, `${at}`),
+    ticks(0, course.steps.length, unit / 2).map((at) =>
+      svg("text", { x: at * unit, y: height + 12 }, `${at}`),
     ),
     lines,
     svg("path", { class: "cursor", d: `M0 0v${height}` }),
@@ -94,8 +99,7 @@ function plot(course, field, all, seek) {
   /** @param {PointerEvent} event */
   const point = (event) => {
     const frame = floor.getBoundingClientRect();
-    if (event.buttons === 1)
-      seek(Math.round(clamp((event.clientX - frame.left) / frame.width, 0, 1) * length));
+    if (event.buttons === 1) seek(Math.round((((event.clientX - frame.left) / frame.width) * width) / unit));
   };
   picture.addEventListener("pointerdown", point);
   picture.addEventListener("pointermove", point);

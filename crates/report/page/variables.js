@@ -90,7 +90,7 @@ function valueCell(course, column, time, isChanged) {
   return html(
     "span",
     attributes,
-    isChanged && html("span", { class: "before" }, `${text(time - 1)} → `),
+    isChanged && !isLabel && html("span", { class: "before" }, `${text(time - 1)} → `),
     text(time),
   );
 }
@@ -113,7 +113,9 @@ export function ownerTag(course, owner) {
  * @param {(column: number) => HTMLElement} cell
  */
 function table(course, rows, cell) {
-  const heads = rows[0].map((column) => html("th", { scope: "col" }, course.columns[column].field));
+  // Columns with set widths do not shift as values come and go.
+  const style = `min-width: 72px; width: ${100 / (rows[0].length + 1)}%`;
+  const heads = rows[0].map((column) => html("th", { scope: "col", style }, course.columns[column].field));
   const lines = rows.map((row) => {
     const head = html("th", { scope: "row" }, ownerTag(course, course.columns[row[0]].owner));
     return html(
@@ -123,17 +125,7 @@ function table(course, rows, cell) {
       row.map((column) => html("td", {}, cell(column))),
     );
   });
-  // Columns of one width do not shift as values come and go.
-  const letters = rows[0].map((at) =>
-    Math.max(course.columns[at].field.length + 2, course.columns[at].isLabel ? 15 : 9),
-  );
-  const style = `min-width: ${90 + 7.5 * rows[0].length * Math.max(...letters)}px`;
-  return html(
-    "table",
-    { style },
-    html("thead", {}, html("tr", {}, html("td"), heads)),
-    html("tbody", {}, lines),
-  );
+  return html("table", {}, html("thead", {}, html("tr", {}, html("td"), heads)), html("tbody", {}, lines));
 }
 
 /**

@@ -110,7 +110,7 @@ impl Page {
             if evidence.strategy.is_some() && section.game.is_none() {
                 section
                     .notes
-                    .push("the evidence is a strategy too large to play here; -g FILE writes it".into());
+                    .push("the evidence is a strategy that the page cannot hold; -g FILE writes it".into());
             }
         }
         self.sections.push(section);
