@@ -302,23 +302,8 @@ impl Game<'_> {
         plan: Option<usize>,
         state: &[i32],
     ) -> Result<Vec<(i32, Option<usize>)>, Objection> {
-        Ok(match (plan.map(|plan| &self.plans[plan]), is_provers) {
-            (Some(&Plan::Pick { slot: here, value, then }), true) if here == slot => {
-                match legal.contains(&value) {
-                    true => vec![(value, Some(then))],
-                    false => return Err(self.flaw("the strategy makes a move that is not legal", state)),
-                }
-            }
-            (Some(Plan::Respond { slot: here, arms }), false) if *here == slot => {
-                let arm = |value| arms.iter().find(|arm| arm.0 == value).or(arms.last()).map(|arm| arm.1);
-                legal.into_iter().map(|value| (value, arm(value))).collect()
-            }
-            _ => legal
-                .into_iter()
-                .take(if is_provers { 1 } else { usize::MAX })
-                .map(|value| (value, plan))
-                .collect(),
-        })
+        Plan::follow(&self.plans, plan, slot, is_provers, legal)
+            .ok_or_else(|| self.flaw("the strategy makes a move that is not legal", state))
     }
 
     /// Completes a joint move in every way that the plan allows.

@@ -130,6 +130,30 @@ pub enum Plan {
 }
 
 impl Plan {
+    /// The values that a slot is given, out of the legal ones, each with the plan that follows: the prover's one, or
+    /// all of the refuter's. `None` if the plan picks a value that is not legal.
+    pub fn follow(
+        plans: &[Self],
+        plan: Option<usize>,
+        slot: Slot,
+        is_provers: bool,
+        legal: Vec<i32>,
+    ) -> Option<Vec<(i32, Option<usize>)>> {
+        Some(match (plan.map(|plan| &plans[plan]), is_provers) {
+            (Some(&Self::Pick { slot: here, value, then }), true) if here == slot => {
+                legal.contains(&value).then(|| vec![(value, Some(then))])?
+            }
+            (Some(Self::Respond { slot: here, arms }), false) if *here == slot => {
+                let arm = |value| arms.iter().find(|arm| arm.0 == value).or(arms.last()).map(|arm| arm.1);
+                legal.into_iter().map(|value| (value, arm(value))).collect()
+            }
+            _ => {
+                let most = if is_provers { 1 } else { usize::MAX };
+                legal.into_iter().take(most).map(|value| (value, plan)).collect()
+            }
+        })
+    }
+
     /// The numbers of the plans that can follow.
     pub fn continuations(&mut self) -> impl Iterator<Item = &mut usize> {
         let (one, many) = match self {

@@ -79,7 +79,10 @@ export class Sketch {
       ...rows.map((row, at) => {
         const text = this.#time(row);
         const kind = first + at === selected ? "time current" : "time";
-        const isNews = first + at === selected || at === 0 || text !== this.#time(rows[at - 1]);
+        const isNews =
+          first + at === selected ||
+          this.y(first + at) < CHART.head + CHART.row - 12 ||
+          text !== this.#time(rows[at - 1]);
         return (
           isNews &&
           svg("text", { class: kind, x: this.gutter - 12, y: this.y(first + at) + CHART.row / 2 }, text)
@@ -159,8 +162,17 @@ export class Sketch {
     const [x, y] = [this.x(agent), top + 26];
     const end = other === 0 ? x + this.lane * 0.6 : this.x(other);
     const short = end - Math.sign(end - x) * Math.min(this.lane * 0.3, 40);
+    // Whoever is out of sight is named.
+    const isAway = [x, other === 0 ? x : end].some((at) => at < this.gutter || at > this.width);
+    const route = isAway
+      ? [agent, other]
+          .filter(Boolean)
+          .map((name) => texts[name])
+          .join(" → ")
+      : "";
     /** @param {string} remark */
-    const label = (remark = "") => this.#label(x, end, y - 13, texts[act], texts[text], remark);
+    const label = (remark = "") =>
+      this.#label(x, end, y - 13, texts[act], texts[text], `${route} ${remark}`.trim());
     /** @type {Child[]} */
     let parts;
     if (happening === "message") parts = [...arrow(x, y, end, y), label()];
@@ -170,9 +182,9 @@ export class Sketch {
     else if (happening === "arrival")
       parts = [this.#label(end, 2 * end - x, y, "", "", `gets ${texts[act]}`)];
     else if (happening === "moved")
-      parts = this.#pill(x, top, "", room ? `enters ${texts[room]}` : "leaves its room");
+      parts = this.#pill(x, top, "", room ? `enters ${texts[room]}` : "leaves its room", route);
     else if (happening === "departure") parts = [label()];
-    else parts = this.#pill(x, top, texts[act], texts[text]);
+    else parts = this.#pill(x, top, texts[act], texts[text], route);
     return svg("g", { class: this.#kind(row), style: happening === "moved" && this.#tint(room) }, parts);
   }
 

@@ -30,7 +30,10 @@ function viewsOf({ heading, ending, timeline, chart, game, frequencies }) {
   const views = [
     [heading, timeline && (() => traceView(timeline, ending))],
     [heading, chart && (() => chartView(chart, ending))],
-    ["Play against the strategy", game && (() => playView(game))],
+    [
+      `Play against the ${game?.claims[0].isResponse ? "response" : "strategy"}`,
+      game && (() => playView(game)),
+    ],
     ["Frequencies", frequencies && (() => frequenciesView(frequencies))],
   ];
   return views.flatMap(([name, make]) => (make ? [[name, make]] : []));

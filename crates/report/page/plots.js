@@ -82,6 +82,7 @@ function plot(course, field, all, seek) {
   const picture = svg(
     "svg",
     {
+      class: columns.length > 8 && "crowded",
       viewBox: `-42 0 ${width + 54} ${height + 20}`,
       role: "img",
       "aria-label": `${field}, from ${low} to ${high}`,

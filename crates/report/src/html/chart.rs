@@ -62,7 +62,7 @@ pub(super) struct Row {
 
 pub struct Chart {
     /// What the chart does and does not show.
-    caption: String,
+    pub(super) caption: String,
     texts: Set<String>,
     lanes: Set<usize>,
     pub(super) rows: Vec<Row>,

@@ -222,7 +222,8 @@ impl Page {
             format!("the chart holds the first {held} of {} events; --trace writes them all", run.events)
         }));
         if run.reasoning > MOST_REASONING {
-            notes.push(format!("it holds at most the first {MOST_REASONING} steps of reasoning"));
+            run.chart.caption +=
+                &format!(" Of the agents' reasoning, at most the first {MOST_REASONING} steps are kept.");
         }
         let mut waiting = Vec::from_iter(&outcome.waiting);
         waiting.sort_by_key(|(_, wait)| !wait.on_ask);

@@ -216,17 +216,7 @@ impl<'a> Prover<'a> {
         legal: Vec<i32>,
     ) -> Option<Vec<Partial>> {
         let is_provers = purpose.is_provers(self.interpreter.model, partial.by.group, slot);
-        let options: Vec<_> = match (partial.plan.map(|plan| &self.strategy.plans[plan]), is_provers) {
-            (Some(&Plan::Pick { slot: here, value, then }), true) if here == slot => {
-                legal.contains(&value).then(|| vec![(value, Some(then))])?
-            }
-            (Some(Plan::Respond { slot: here, arms }), false) if *here == slot => {
-                let arm = |value| arms.iter().find(|arm| arm.0 == value).or(arms.last()).map(|arm| arm.1);
-                legal.into_iter().map(|value| (value, arm(value))).collect()
-            }
-            (_, true) => vec![(*legal.first()?, partial.plan)],
-            (_, false) => legal.into_iter().map(|value| (value, partial.plan)).collect(),
-        };
+        let options = Plan::follow(&self.strategy.plans, partial.plan, slot, is_provers, legal)?;
         let decided = |(value, plan): (i32, Option<usize>)| {
             let mut next = Partial { plan, ..partial.clone() };
             match slot {
