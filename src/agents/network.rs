@@ -4,7 +4,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use folkmoot_agentspeak::{Bodies, Link, Terms};
 use folkmoot_net::Network;
+pub use folkmoot_net::xmpp::Xmpp;
 pub use folkmoot_net::{ConnectError, Secret, Security};
+pub use folkmoot_runtime::acl::spade::Dialect;
 
 /// Makes a system one node among several, which meet through a NATS server.
 ///

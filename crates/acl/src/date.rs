@@ -72,6 +72,15 @@ impl Date {
         self.utc().format("%Y%m%dT%H%M%S%3fZ").to_string()
     }
 
+    /// As Python's `isoformat()` writes a local time.
+    pub(crate) fn to_local_iso(self) -> String {
+        self.utc().with_timezone(&Local).format("%Y-%m-%dT%H:%M:%S%.6f").to_string()
+    }
+
+    pub(crate) fn is_local_iso(text: &str) -> bool {
+        text.replacen(' ', "T", 1).parse::<NaiveDateTime>().is_ok()
+    }
+
     /// The time from `earlier` to this date; zero if that is not earlier.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).max(0) as u64)

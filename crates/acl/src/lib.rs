@@ -16,7 +16,7 @@ pub use agent_id::{AgentId, Contact};
 pub use content::{Content, Native};
 pub use conversation::{Conversation, Illegal, Side, usual_replies};
 pub use date::{BadDate, Date};
-pub use encoding::{DecodeError, MAX_BYTES, MAX_DEPTH, fipa, json, kqml, packed};
+pub use encoding::{DecodeError, MAX_BYTES, MAX_DEPTH, fipa, json, kqml, packed, spade};
 pub use force::Force;
 pub use forward::{Forward, Targets};
 pub use message::Message;

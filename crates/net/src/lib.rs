@@ -5,6 +5,7 @@ pub mod nats;
 mod network;
 mod security;
 mod websocket;
+pub mod xmpp;
 
 pub use error::ConnectError;
 pub use network::Network;

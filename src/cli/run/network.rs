@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use folkmoot::agents::{ConnectError, Handle, MAIN_NODE, Nats, Project, Secret, Security, Started};
+use folkmoot::agents::{
+    ConnectError, Dialect, Handle, MAIN_NODE, Nats, Project, Secret, Security, Started, Xmpp,
+};
 
 use crate::cli::console;
 
 const NATS_SECRET: &str = "FOLKMOOT_NATS_SECRET";
+const XMPP_SECRET: &str = "FOLKMOOT_XMPP_SECRET";
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -15,6 +18,8 @@ const NATS_SECRET: &str = "FOLKMOOT_NATS_SECRET";
 pub struct Args {
     #[command(flatten, next_help_heading = "Several nodes")]
     nodes: Nodes,
+    #[command(flatten, next_help_heading = "XMPP and SPADE")]
+    spade: Spade,
     /// Trust the certificates in this PEM file, in place of the system's
     #[arg(long, value_name = "FILE", requires = "server", help_heading = "Connections")]
     ca: Option<PathBuf>,
@@ -58,6 +63,40 @@ struct Nodes {
     nats_secret_file: Option<PathBuf>,
 }
 
+#[derive(clap::Args)]
+struct Spade {
+    /// Put the agents on this XMPP server, each with an account of its name
+    #[arg(long, value_name = "HOST[:PORT]", group = "server")]
+    xmpp: Option<String>,
+    /// The domain of the accounts [default: HOST]
+    #[arg(long, value_name = "DOMAIN", requires = "xmpp")]
+    xmpp_domain: Option<String>,
+    /// Create the accounts that do not exist
+    #[arg(long, requires = "xmpp")]
+    xmpp_register: bool,
+    /// Connect as this component, which carries all agents and needs no accounts
+    #[arg(long, value_name = "DOMAIN", requires = "xmpp", conflicts_with_all = ["xmpp_domain", "xmpp_register"])]
+    xmpp_component: Option<String>,
+    /// Read the accounts' password or the component's secret from this file [default: $FOLKMOOT_XMPP_SECRET]
+    #[arg(long, value_name = "FILE", requires = "xmpp")]
+    xmpp_secret_file: Option<PathBuf>,
+    /// Give a JID a plain name, which makes it one of the system's agents (repeatable)
+    #[arg(long, value_name = "NAME=JID", value_parser = pair, value_delimiter = ',', requires = "xmpp")]
+    contact: Vec<(String, String)>,
+    /// How to write to a contact, a JID, *@DOMAIN or *: bdi, local-time, conversation-id, or spellings such as
+    /// query_ref (repeatable)
+    #[arg(long, value_name = "WHOM=WORD,...", value_parser = dialect, requires = "xmpp")]
+    dialect: Vec<(String, Dialect)>,
+    /// Take plans and rules from a contact, a JID or *@DOMAIN, who can then run any code here (repeatable)
+    #[arg(long, value_name = "WHOM", value_delimiter = ',', requires = "xmpp")]
+    trust: Vec<String>,
+}
+
+fn dialect(text: &str) -> Result<(String, Dialect), String> {
+    let (whom, words) = pair(text)?;
+    Ok((whom, words.parse()?))
+}
+
 fn pair(text: &str) -> Result<(String, String), String> {
     let parts = text.split_once('=').map(|(key, value)| (key.trim(), value.trim()));
     let parts = parts.filter(|(key, value)| !key.is_empty() && !value.is_empty());
@@ -85,25 +124,48 @@ impl Args {
         started: &Started,
     ) -> Result<(), ConnectError> {
         let security = Security { ca: self.ca.clone(), allow_plaintext: self.allow_plaintext };
-        let nodes = &self.nodes;
-        let Some(url) = &nodes.nats else { return Ok(()) };
-        let expected = Vec::from_iter(started.other_nodes().iter().chain(&nodes.expect));
-        let wait = if nodes.stay && expected.is_empty() { Duration::ZERO } else { nodes.wait };
-        let mut nats = Nats::new(url, &nodes.node)
-            .expect(expected)
-            .wait(wait)
-            .patience(self.patience)
-            .security(security);
-        if let Some(name) = nodes.system.as_deref().or(project) {
-            nats = nats.system(name);
+        // Other nodes start as soon as this one has joined, so that comes last.
+        if let Some(xmpp) = self.spade.xmpp()? {
+            xmpp.patience(self.patience).security(security.clone()).connect(system)?;
         }
-        if let Some(secret) = secret(nodes.nats_secret_file.as_ref(), NATS_SECRET)? {
-            nats = nats.login(nodes.nats_user.as_deref(), secret);
-        }
-        if nodes.stay {
+        let Some(nats) = self.nodes.nats(project, started)? else { return Ok(()) };
+        if self.nodes.stay {
             let hold = system.hold();
             system.on_end(move |_| drop(hold));
         }
-        nats.join(system)
+        nats.patience(self.patience).security(security).join(system)
+    }
+}
+
+impl Nodes {
+    fn nats(&self, project: Option<&str>, started: &Started) -> Result<Option<Nats>, ConnectError> {
+        let Some(url) = &self.nats else { return Ok(None) };
+        let expected = Vec::from_iter(started.other_nodes().iter().chain(&self.expect));
+        let wait = if self.stay && expected.is_empty() { Duration::ZERO } else { self.wait };
+        let nats = Nats::new(url, &self.node).expect(expected).wait(wait);
+        let nats = self.system.as_deref().or(project).into_iter().fold(nats, Nats::system);
+        let secret = secret(self.nats_secret_file.as_ref(), NATS_SECRET)?;
+        Ok(Some(secret.into_iter().fold(nats, |nats, secret| nats.login(self.nats_user.as_deref(), secret))))
+    }
+}
+
+impl Spade {
+    fn xmpp(&self) -> Result<Option<Xmpp>, ConnectError> {
+        let Some(server) = &self.xmpp else { return Ok(None) };
+        let secret = secret(self.xmpp_secret_file.as_ref(), XMPP_SECRET)?.ok_or_else(|| ConnectError {
+            step: "log in to the XMPP server".into(),
+            cause: "no password or secret is given".into(),
+            advice: format!("set {XMPP_SECRET}, or use --xmpp-secret-file"),
+        })?;
+        let mut xmpp = match &self.xmpp_component {
+            Some(domain) => Xmpp::component(server, domain, secret),
+            None => self.xmpp_domain.as_deref().into_iter().fold(Xmpp::client(server, secret), Xmpp::domain),
+        };
+        if self.xmpp_register {
+            xmpp = xmpp.register();
+        }
+        xmpp = self.contact.iter().fold(xmpp, |xmpp, (name, jid)| xmpp.contact(name, jid));
+        xmpp = self.dialect.iter().fold(xmpp, |xmpp, (whom, dialect)| xmpp.dialect(whom, dialect.clone()));
+        Ok(Some(self.trust.iter().fold(xmpp, |xmpp, whom| xmpp.trust(whom))))
     }
 }

@@ -6,6 +6,7 @@ pub mod json;
 pub mod kqml;
 pub mod packed;
 pub(crate) mod sexp;
+pub mod spade;
 
 /// The longest input that is decoded.
 pub const MAX_BYTES: usize = 16 << 20;

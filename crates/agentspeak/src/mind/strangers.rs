@@ -26,7 +26,8 @@ impl Mind<'_> {
             return None;
         }
         // SPADE's replies keep the thread, and quote nothing.
-        let quoted = message.in_reply_to().or(message.conversation_id()).cloned();
+        let is_question = matches!(message.force(), Force::AskOne | Force::AskAll);
+        let quoted = message.in_reply_to().or(message.conversation_id().filter(|_| !is_question)).cloned();
         match quoted.as_deref().and_then(Symbol::blocking_ask_id) {
             Some(id) if self.has_asked(id, message.sender_name().into()) => {
                 *message = message.clone().with_in_reply_to(&*id.text());

@@ -41,7 +41,6 @@ impl Broker {
         let mut options = ConnectOptions::new()
             .name(format!("folkmoot {}", settings.node))
             .no_echo()
-            .require_tls(needs_tls)
             .tls_client_config(settings.security.tls()?)
             .client_capacity(64)
             .ping_interval(settings.patience.div_f32(4.0).max(Duration::from_secs(1)))
@@ -60,9 +59,11 @@ impl Broker {
                 }
                 std::future::ready(())
             });
-        if !needs_tls {
+        if needs_tls {
+            options = options.require_tls(true);
+        } else {
             // The other servers of a cluster may be on other machines.
-            options = options.ignore_discovered_servers();
+            options = options.tls_optional().ignore_discovered_servers();
         }
         options = match (settings.user.clone(), settings.secret.clone()) {
             (Some(user), Some(secret)) => options.user_and_password(user, secret.0),

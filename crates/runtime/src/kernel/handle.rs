@@ -116,7 +116,8 @@ impl Shared {
         let is_report = matches!(message.performative(), Performative::Failure | Performative::NotUnderstood);
         // In one process KQML has no reports, as in Jason. Over a network no sender can do without them.
         let is_remote = matches!(why, Loss::Network(_));
-        if (is_remote || !message.is_kqml())
+        let is_wanted = if is_remote { !self.scheduler.is_ending() } else { !message.is_kqml() };
+        if is_wanted
             && !is_report
             && let Some(sender) = self.registry.find(message.sender_name())
         {
