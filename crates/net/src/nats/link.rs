@@ -336,6 +336,7 @@ mod tests {
             if is_read {
                 there.run();
             }
+            far.tick(HEARTBEAT);
             drop(there);
             pass(&mut far, &mut near);
             assert!(near.has_all_arrived());

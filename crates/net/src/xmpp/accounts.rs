@@ -148,7 +148,10 @@ impl Accounts {
         let report = format!("{} to `{own}` was not delivered: {why}", message.act_name());
         let mut failure = message.reply(Performative::Failure).with_content(report);
         failure.take_receivers();
-        let failure = failure.with_sender(Message::PLATFORM).to(message.sender_name());
+        let failure = failure
+            .with_sender(Message::PLATFORM)
+            .to(message.sender_name())
+            .with_parameter(Message::UNDELIVERED_TO, own);
         write(line, own, &to, &failure, peers.dialect(&to.bare), |name| Ok(name.into()))
     }
 }

@@ -219,3 +219,19 @@ fn introduce(reception: &Reception, agent: Text) -> Result<(), ConnectError> {
         .apply(Change::Spawned { agent: agent.clone(), life: 0 })
         .map_err(|error| taken(&error))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_component_leaves_this_machine_only_if_that_is_allowed() {
+        let component = |server| Xmpp::component(server, "c.example.org", Secret::new("s"));
+        let address =
+            |xmpp: Xmpp| xmpp.server().map(|server| (server.host, server.port)).map_err(|error| error.cause);
+        assert_eq!(address(component("[::1]")), Ok(("::1".into(), 5347)));
+        assert!(address(component("example.org:1")).unwrap_err().contains("no TLS"));
+        let lax = Security { allow_plaintext: true, ..Security::default() };
+        assert_eq!(address(component("example.org:1").security(lax)), Ok(("example.org".into(), 1)));
+    }
+}

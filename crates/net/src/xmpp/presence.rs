@@ -56,6 +56,10 @@ impl Outlet<'_> {
 
     fn show(self, to: Option<&str>, Showing { show, status }: &Showing) -> Markup {
         let mut markup = self.start(to, (*show == UNAVAILABLE).then_some(UNAVAILABLE)).raw(">");
+        // SPADE goes by the highest priority, and at a tie by the `unavailable` that Prosody answers a subscription with.
+        if *show != UNAVAILABLE {
+            markup = markup.element("priority", "1");
+        }
         if ![AVAILABLE, UNAVAILABLE].contains(show) {
             markup = markup.element("show", show);
         }
@@ -113,7 +117,10 @@ impl Presence {
                 self.broadcast(outlet);
             }
             _ => {
-                return Err(format!("expected `follow(Who)`, `unfollow(Who)` or one of {}", SHOWS.join(", ")));
+                return Err(format!(
+                    "expected `follow(Who)`, `unfollow(Who)` or one of {}",
+                    SHOWS.join(", ")
+                ));
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use folkmoot_runtime::acl::spade;
-use folkmoot_runtime::{Gateway, Handle, Message, Text};
+use folkmoot_runtime::{Gateway, Handle, Message, Performative, Text};
 use parking_lot::Mutex;
 
 use super::accounts::{Accounts, Book};
@@ -34,7 +34,11 @@ impl Reception {
             ("iq", Some("get" | "set")) => return answer_query(line, stanza),
             _ => return,
         };
-        let deliver = |message| {
+        let deliver = |message: Message| {
+            if let Some(report) = as_report(&message) {
+                self.system.inject(report);
+                return Ok(());
+            }
             let mut gateway = self.gateway.lock();
             let delivered = gateway.deliver(message);
             gateway.waive_receipt();
@@ -119,6 +123,19 @@ impl Reception {
             presence.take(outlet, from, stanza)?.with_sender(peers.peer(from).name.clone()).to(agent.clone()),
         )
     }
+}
+
+/// The `failure` by which another Folkmoot says that an agent is not there, as a report of this platform's. Only
+/// its ids and its text are kept, so that a sender can report nothing but its own absence.
+fn as_report(failure: &Message) -> Option<Message> {
+    failure.parameter(Message::UNDELIVERED_TO).filter(|_| failure.performative() == Performative::Failure)?;
+    let absent = failure.sender_name();
+    let mut report = Message::new(Performative::Failure).to_each(failure.receivers().iter().cloned());
+    report = failure.in_reply_to().into_iter().fold(report, Message::with_in_reply_to);
+    report = failure.conversation_id().into_iter().fold(report, Message::with_conversation_id);
+    report = failure.topic().into_iter().fold(report, Message::with_topic);
+    let text = format!("`{absent}` is not there: {}", brief(&failure.text()));
+    Some(report.with_content(text).with_parameter(Message::UNDELIVERED_TO, absent))
 }
 
 /// Every query must be answered. Only pings are served.

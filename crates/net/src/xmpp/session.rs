@@ -167,6 +167,7 @@ impl Session {
                 batch.clear();
             }
             if is_done {
+                let _ = timeout(PING_DELAY, output.shutdown()).await;
                 return Ok(());
             }
             let give_up_at = (answers < pings).then_some(heard + longest);
