@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use folkmoot::agents::{Config, Project, System};
+use folkmoot::check::Simulator;
+use folkmoot::languages::{Questions, Settings, load};
 use folkmoot::report::html::{Page, Recorder};
+use folkmoot::source::{Diagnostics, Sources};
 use serde_json::{Value, json};
 
 use crate::{HERD, MARKUP, OFFICE, OVERFLOW, Report, data_of, index, items};
@@ -128,5 +131,29 @@ fn nothing_is_overwritten_without_a_result() {
         for (name, text) in files {
             assert_eq!(std::fs::read_to_string(report.folder.path().join(name)).unwrap(), text);
         }
+    }
+}
+
+#[test]
+fn models_that_were_loaded_apart_keep_their_own_sources() {
+    let (mut page, mut text, names) = (Page::new("two"), Vec::new(), ["crossing.lcgs", "standoff.lcgs"]);
+    for name in names {
+        let (path, mut sources) =
+            (format!("{}/examples/games/{name}", env!("CARGO_MANIFEST_DIR")), Sources::new());
+        let games = load(
+            path.as_ref(),
+            &Settings::default(),
+            &Questions::default(),
+            &mut sources,
+            &mut Diagnostics::new(),
+        );
+        let game = games.unwrap().remove(0);
+        page.add_run(game.topic(&sources), 1, &Simulator::new(&game.model).run(1, 1, 3).trace, &[]);
+    }
+    page.write(&mut text).unwrap();
+    let data = data_of(str::from_utf8(&text).unwrap());
+    for (section, name) in items(&data["sections"]).iter().zip(names) {
+        let place = &data["places"][index(&section["timeline"]["steps"][0]["places"][0])];
+        assert_eq!(data["files"][index(&place[0])]["name"], name);
     }
 }

@@ -60,6 +60,7 @@ pub(super) struct Row {
     is_culprit: bool,
 }
 
+/// What a [`Narrator`](crate::Narrator) or a recorder fills, entry by entry.
 pub struct Chart {
     /// What the chart does and does not show.
     pub(super) caption: String,

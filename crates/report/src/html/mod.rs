@@ -105,6 +105,9 @@ impl Page {
                 section
                     .ending
                     .extend(text::beyond_trace(evidence).map(|left| text::from_here_on(topic.model, left)));
+                section
+                    .ending
+                    .extend(evidence.play.as_ref().map(|_| "this is only one play of the strategy".into()));
             }
             section.game = play::Game::new(topic, property, evidence, &mut self.tables);
             if evidence.strategy.is_some() && section.game.is_none() {

@@ -1,8 +1,9 @@
 //! What the sections of a page share, and refer to by number.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use folkmoot_source::{FileId, Sources, Span};
+use folkmoot_source::{Sources, Span};
 use serde::{Serialize, Serializer};
 
 use super::timeline::Column;
@@ -34,10 +35,12 @@ pub struct Tables {
     /// How many values the traces hold so far.
     #[serde(skip)]
     pub values: usize,
+    /// The file, the first byte and the end of each place.
     #[serde(skip)]
-    spans: Set<Span>,
+    spans: Set<(usize, u32, u32)>,
+    /// The text of each file tells it apart, since a page may draw on several [`Sources`].
     #[serde(skip)]
-    file_ids: Set<FileId>,
+    originals: Vec<Arc<String>>,
 }
 
 #[derive(Serialize)]
@@ -57,14 +60,15 @@ impl Tables {
     }
 
     fn place(&mut self, sources: &Sources, span: Span) -> usize {
-        let (place, is_new) = self.spans.insert_full(span);
+        let text = sources.shared_text(span.file);
+        let file = self.originals.iter().position(|known| Arc::ptr_eq(known, &text)).unwrap_or_else(|| {
+            let name = Path::new(sources.name(span.file)).file_name().unwrap_or_default().to_string_lossy();
+            self.files.push(File { name: name.into(), text: text.to_string() });
+            self.originals.push(text);
+            self.files.len() - 1
+        });
+        let (place, is_new) = self.spans.insert_full((file, span.start, span.end));
         if is_new {
-            let (file, is_new) = self.file_ids.insert_full(span.file);
-            if is_new {
-                let name =
-                    Path::new(sources.name(span.file)).file_name().unwrap_or_default().to_string_lossy();
-                self.files.push(File { name: name.into(), text: sources.text(span.file).into() });
-            }
             let [start, end] = [span, Span { start: span.end, ..span }].map(|span| sources.location(span));
             self.places.push([file, start.line, start.column, end.line, end.column]);
         }

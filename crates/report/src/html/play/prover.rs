@@ -117,7 +117,7 @@ impl<'a> Prover<'a> {
                 match self.rule(purpose, state) {
                     Some(_) => Some(true),
                     None if truth && self.shows(temporal.goal, state) == Some(true) => Some(true),
-                    // Where a nested claim fails at once there is no rule either, so only its truth is ruled out.
+                    // Whole evidence has a rule for each claim that it relies on, unless that needs no step or no choice.
                     None => {
                         let is_ruled = self.strategy.is_complete && !self.needs_no_rules(purpose);
                         let way_out = if truth { temporal.goal } else { !temporal.hold };
