@@ -171,3 +171,19 @@ fn those_who_wait_on_a_dead_node_are_told_and_it_can_come_back() {
     assert_eq!(rust.join().unwrap().ending, Ending::Stopped(0));
     assert!(transcript.lines()[0].contains("`oracle`"), "{:?}", transcript.lines());
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn nodes_that_have_given_each_other_up_meet_again() {
+    let mut broker = Broker::start(&[]);
+    let a = "!go. +!go <- .df_subscribe(tea). +provider(B, _) <- .abolish(provider(_, _)); .send(B, askOne, here, A); .print(A).";
+    let folder = folder(&[("a.asl", a), ("b.asl", "here. !go. +!go <- .df_register(tea).")]);
+    let start =
+        |node| run(&folder, &format!("{node}.asl --node {node} --nats {} --stay --patience 4", broker.url()));
+    let (mut a, _b) = (start("a"), start("b"));
+    a.until("here[source(b)]");
+    broker.process.kill();
+    a.until("node `b` has been out of reach");
+    broker.restart();
+    a.until("here[source(b)]");
+}

@@ -210,11 +210,6 @@ impl Message {
     }
 
     #[inline]
-    pub fn take_content(&mut self) -> Content {
-        std::mem::take(&mut self.0.content)
-    }
-
-    #[inline]
     pub fn with_content(mut self, content: impl Into<Content>) -> Self {
         self.0.content = content.into();
         self

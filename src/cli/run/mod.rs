@@ -125,7 +125,7 @@ fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Op
     };
     console::remark(&started.warnings(console::is_coloured()));
     #[cfg(feature = "net")]
-    if let Err(error) = args.network.connect(&system, name.as_deref(), &started) {
+    if let Err(error) = args.network.connect(&system, name.as_deref(), &started, args.timeout) {
         return failure(&error.to_string());
     }
     console::on_interrupt(move || handle.interrupt());

@@ -122,13 +122,14 @@ impl Args {
         system: &Handle,
         project: Option<&str>,
         started: &Started,
+        timeout: Option<Duration>,
     ) -> Result<(), ConnectError> {
         let security = Security { ca: self.ca.clone(), allow_plaintext: self.allow_plaintext };
         // Other nodes start as soon as this one has joined, so that comes last.
         if let Some(xmpp) = self.spade.xmpp()? {
             xmpp.patience(self.patience).security(security.clone()).connect(system)?;
         }
-        let Some(nats) = self.nodes.nats(project, started)? else { return Ok(()) };
+        let Some(nats) = self.nodes.nats(project, started, timeout)? else { return Ok(()) };
         if self.nodes.stay {
             let hold = system.hold();
             system.on_end(move |_| drop(hold));
@@ -138,11 +139,18 @@ impl Args {
 }
 
 impl Nodes {
-    fn nats(&self, project: Option<&str>, started: &Started) -> Result<Option<Nats>, ConnectError> {
+    fn nats(
+        &self,
+        project: Option<&str>,
+        started: &Started,
+        timeout: Option<Duration>,
+    ) -> Result<Option<Nats>, ConnectError> {
         let Some(url) = &self.nats else { return Ok(None) };
         let expected = Vec::from_iter(started.other_nodes().iter().chain(&self.expect));
         let wait = if self.stay && expected.is_empty() { Duration::ZERO } else { self.wait };
-        let nats = Nats::new(url, &self.node).expect(expected).wait(wait);
+        let nats = Nats::new(url, &self.node)
+            .expect(expected)
+            .wait(timeout.map_or(wait, |timeout| wait.min(timeout)));
         let nats = self.system.as_deref().or(project).into_iter().fold(nats, Nats::system);
         let secret = secret(self.nats_secret_file.as_ref(), NATS_SECRET)?;
         Ok(Some(secret.into_iter().fold(nats, |nats, secret| nats.login(self.nats_user.as_deref(), secret))))

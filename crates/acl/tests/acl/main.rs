@@ -3,4 +3,5 @@
 mod conversations;
 mod dates;
 mod encodings;
+mod spade;
 mod text;

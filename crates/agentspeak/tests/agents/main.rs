@@ -5,6 +5,7 @@ mod bodies;
 mod intentions;
 mod language;
 mod messages;
+mod packing;
 mod projects;
 mod properties;
 mod rust;

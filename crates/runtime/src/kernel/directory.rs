@@ -155,9 +155,11 @@ impl Context<'_> {
         match shared.registry.find(agent) {
             Some(address) => {
                 let watchers = directory.watchers.entry(address).or_default();
-                // A server outlives many watchers: drop those that have ended before the list grows.
+                // A server outlives many watchers: before the list grows, drop those that have ended or repeat.
                 if watchers.len() == watchers.capacity() {
                     watchers.retain(|&watcher| shared.registry.mailbox(watcher.index).accepts(watcher));
+                    watchers.sort_unstable();
+                    watchers.dedup();
                     watchers.reserve(watchers.len());
                 }
                 if watchers.last() != Some(&self.own.address) {
