@@ -72,7 +72,7 @@ fn a_race_in_an_unsafe_protocol_is_rejected_and_reported() {
 fn finished_enactments_are_forgotten_after_their_window_and_others_are_kept() {
     let buyer = "!start.
         +!start <- .emit(ask(1, tea)); .emit(ask(2, jam)); .wait(900); .emit(ask(3, jam)); !list;
-            .wait(200); .emit(ask(4, jam)); !list; .wait(9000); .emit(ask(5, jam)); !list.
+            .wait(300); .emit(ask(4, jam)); !list; .wait(9000); .emit(ask(5, jam)); !list.
         +enabled(accept(1, Price, _)) <- .emit(accept(1, Price, yes)).
         +!list <- .findall(ID, ask(ID, _), All); .print(All).";
     let cast = sale().retention(Duration::from_secs(1));

@@ -41,7 +41,7 @@ fn enact_all(folder: &Path, seeds: u64) -> usize {
 fn the_examples_are_enacted_as_the_verifier_allows() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     assert!(enact_all(&root.join("examples/protocols"), 25) >= 4);
-    assert_eq!(enact_all(&root.join("tests/enact/protocols"), 100), 6);
+    assert_eq!(enact_all(&root.join("tests/enact/protocols"), 100), 7);
 }
 
 #[test]

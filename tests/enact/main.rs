@@ -16,15 +16,7 @@ use std::time::Duration;
 
 use folkmoot::agents::{Config, System, Transcript};
 
-const SALE: &str = "Sale {
-  roles Buyer, Seller
-  parameters out ID key, out item, out price, out decision
-  Buyer -> Seller: ask[out ID key, out item]
-  Seller -> Buyer: offer[in ID key, in item, out price]
-  Buyer -> Seller: accept[in ID key, in price, out decision]
-  Buyer -> Seller: decline[in ID key, in price, out decision]
-}";
-
+const SALE: &str = include_str!("protocols/sale.bspl");
 const TRADERS: [(&str, &str); 2] = [("Buyer", "ada"), ("Seller", "bert")];
 
 fn system(virtual_time: bool) -> (System, Arc<Transcript>) {

@@ -43,14 +43,14 @@ fn of_two_rivals_only_the_first_is_offered_and_memory_stays_bounded() {
         .on_enabled("decline", |_, _| panic!("`accept` has ruled it out"))
         .on_complete(|me, _| **me.state += 1);
     let buyer = buyer.agent().unwrap().every(Duration::from_millis(1), move |me| {
-        assert!(me.player().enactments() <= 12);
+        assert!(me.player().enactments() <= 14);
         match **me.state {
             1000 => me.stop_system(0),
             _ => _ = me.emit(ask.clone()).unwrap(),
         }
     });
     system.spawn("ada", buyer).unwrap();
-    let seller = seller(&cast).on_complete(|me, _| assert!(me.player().enactments() <= 12));
+    let seller = seller(&cast).on_complete(|me, _| assert!(me.player().enactments() <= 14));
     system.spawn("bert", seller.agent().unwrap()).unwrap();
     assert_eq!((system.run().ending, transcript.warnings()), (folkmoot::agents::Ending::Stopped(0), vec![]));
 }

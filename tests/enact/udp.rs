@@ -100,7 +100,8 @@ fn a_port_that_is_taken_is_an_error() {
 fn a_referenced_protocol_names_its_messages_and_its_private_parameters() {
     let roles = [("Self", "a"), ("Runner", "b"), ("Clerk", "c")];
     let cast = Cast::load("day", "tests/enact/protocols/errand.bspl", &roles).unwrap();
-    let datagram = br#"[{"schema":"Leg/go","payload":{"job":1,"there":2,"note":3},"meta":{"system":"day"}}]"#;
+    let datagram =
+        br#"[{"schema":"Leg2/go","payload":{"job":1,"there":2,"note":3},"meta":{"system":"day"}}]"#;
     let [Ok(instance)] = &read_datagram(&[cast], datagram)[..] else { panic!("one message was expected") };
     assert_eq!((instance.name(), instance.to_string()), ("Leg2/go", "leg2_go(1,2,3)".into()));
 }

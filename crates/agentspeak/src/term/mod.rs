@@ -143,6 +143,7 @@ impl Term {
         if let Self::Atom(name) = self { Some(*name) } else { None }
     }
 
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         if let Self::String(text) = self { Some(text) } else { None }
     }
@@ -153,6 +154,7 @@ impl Term {
     }
 
     /// The name of a literal.
+    #[inline]
     pub fn functor(&self) -> Option<Symbol> {
         match self {
             Self::Atom(name) => Some(*name),
@@ -163,11 +165,13 @@ impl Term {
         }
     }
 
+    #[inline]
     pub fn arguments(&self) -> &[Term] {
         if let Self::Compound(compound) = self { compound.arguments() } else { &[] }
     }
 
     /// A string without its quotes, and any other term as it prints.
+    #[inline]
     pub fn text(&self) -> Cow<'_, str> {
         match self {
             Self::String(text) => text.as_str().into(),
@@ -176,6 +180,7 @@ impl Term {
         }
     }
 
+    #[inline]
     pub fn is_ground(&self) -> bool {
         !self.summary().has_variable()
     }
@@ -189,7 +194,17 @@ impl Term {
         self.kind() == Some(Kind::Literal)
     }
 
+    /// Whether this is a literal with no annotations, negation or namespace.
+    #[inline]
+    pub fn is_plain_literal(&self) -> bool {
+        match self {
+            Self::Compound(own) => own.annotations.is_empty() && own.same_name(&Head::literal(own.functor)),
+            _ => matches!(self, Self::Atom(_)),
+        }
+    }
+
     /// Whether this is a variable, perhaps with annotations, negation or a namespace.
+    #[inline]
     pub fn is_variable(&self) -> bool {
         match self {
             Self::Compound(compound) if compound.kind == Kind::Qualified => {

@@ -87,9 +87,12 @@ impl History {
         }
     }
 
+    #[inline]
     pub fn facts(&self, around: &Surroundings) -> Facts<'_> {
         let mut facts = Facts::new();
-        around.all.iter().for_each(|&place| facts.extend(&self.enactments[place as usize].facts));
+        for &place in &around.all {
+            self.enactments[place as usize].facts.iter().for_each(|fact| facts.push(fact));
+        }
         if around.all.len() > 1 {
             facts.sort_unstable_by_key(|fact| fact.order);
         }
@@ -124,7 +127,8 @@ impl History {
         let root = |history: &Self, place: u32| {
             layout.schemas[history.enactments[place as usize].facts[0].message].root
         };
-        let due = now.saturating_add(windows.first());
+        // With a little slack, one review is enough for an enactment that is soon over.
+        let due = now.saturating_add(windows.first()).saturating_add(windows.first() / 8);
         for &place in &around.all {
             if around.home.is_none_or(|home| home == place || root(self, home) != root(self, place)) {
                 let enactment = &mut self.enactments[place as usize];

@@ -52,15 +52,25 @@ impl Layout {
     }
 
     fn own_keys(&self, message: usize) -> impl Iterator<Item = usize> {
-        self.schemas[message].keys.iter().copied().filter(|key| !self.shared_keys.contains(key))
+        self.schemas[message].own_keys.iter().copied()
     }
 
     /// What is known under the keys of an instance.
+    #[inline]
     pub fn view_of<'a>(&self, message: usize, instance: &Term, facts: &[&'a Fact]) -> Facts<'a> {
-        let value = |key| self.schemas[message].value(instance, key).filter(|value| value.is_ground());
-        self.view(message, &self.own_keys(message).map(|key| (key, value(key))).collect(), facts)
+        self.view(message, &self.tuple_of(message, instance), facts)
     }
 
+    #[inline]
+    fn tuple_of<'a>(&self, message: usize, instance: &'a Term) -> Tuple<'a> {
+        let mut tuple = Tuple::new();
+        for key in self.own_keys(message) {
+            tuple.push((key, self.schemas[message].value(instance, key).filter(|value| value.is_ground())));
+        }
+        tuple
+    }
+
+    #[inline]
     fn fit(&self, fact: &Fact, tuple: &Tuple) -> Fit {
         let differs = |&(key, wanted): &(usize, Option<&Term>)| {
             self.value(fact, key).is_some_and(|value| !wanted.is_some_and(|wanted| same(value, wanted)))
@@ -73,7 +83,11 @@ impl Layout {
         }
     }
 
+    #[inline]
     fn view<'a>(&self, message: usize, tuple: &Tuple, facts: &[&'a Fact]) -> Facts<'a> {
+        if tuple.is_empty() && self.is_rooted {
+            return Facts::from_slice(facts);
+        }
         let fitting = facts.iter().copied().filter(|fact| self.fit(fact, tuple) != Fit::Apart).collect();
         if self.is_rooted { fitting } else { self.tied(message, fitting) }
     }
@@ -171,18 +185,24 @@ impl Layout {
         })
     }
 
-    /// The message as it may be sent under a tuple: with its `in`s, and variables for its `out`s.
-    fn form(&self, message: usize, tuple: &Tuple, facts: &[&Fact]) -> Option<Term> {
-        let (definition, schema) = (self.message(message), &self.schemas[message]);
-        let view = self.view(message, tuple, facts);
+    /// Whether the message may be sent under a tuple.
+    fn allows(&self, message: usize, tuple: &Tuple, facts: &[&Fact]) -> bool {
+        let (definition, view) = (self.message(message), self.view(message, tuple, facts));
         let opens = || definition.demands().any(|demand| matches!(demand, Demand::Fresh(_)));
-        if definition.unmet_demands(|parameter| self.knows(parameter, &view, facts)).next().is_some()
-            || view
-                .iter()
-                .any(|fact| self.fit(fact, tuple) == Fit::Denies || fact.message == message && !opens())
-        {
-            return None;
-        }
+        let forbids =
+            |fact: &&Fact| self.fit(fact, tuple) == Fit::Denies || fact.message == message && !opens();
+        definition.unmet_demands(|parameter| self.knows(parameter, &view, facts)).next().is_none()
+            && !view.iter().any(forbids)
+    }
+
+    /// Whether a form that was enabled still is.
+    pub fn still_allows(&self, message: usize, form: &Term, facts: &[&Fact]) -> bool {
+        self.allows(message, &self.tuple_of(message, form), facts)
+    }
+
+    /// A message that is allowed under a tuple: with its `in`s, and variables for its `out`s.
+    fn form(&self, message: usize, tuple: &Tuple, facts: &[&Fact]) -> Term {
+        let (schema, view) = (&self.schemas[message], self.view(message, tuple, facts));
         // Of several values, those that first made the message possible: they belong together, and stay.
         let first_known = |parameter| view.iter().position(|fact| self.value(fact, parameter).is_some());
         let enough = schema.carried.iter().filter_map(|&parameter| first_known(parameter)).max();
@@ -194,7 +214,7 @@ impl Layout {
             let known = chosen.or_else(|| self.values(among, parameter).next());
             known.cloned().unwrap_or_else(|| Term::variable(at as u32))
         };
-        Some(Term::literal(schema.atom, schema.carried.iter().enumerate().map(argument)))
+        Term::literal(schema.atom, schema.carried.iter().enumerate().map(argument))
     }
 
     /// Visits each way to give known values to the rest of a message's keys. Those of `like` are kept.
@@ -203,7 +223,7 @@ impl Layout {
         message: usize,
         tuple: &mut Tuple<'a>,
         (facts, like): (&[&'a Fact], Option<&'a Fact>),
-        visit: &mut dyn FnMut(&Tuple),
+        visit: &mut impl FnMut(&Tuple),
     ) {
         let Some(key) = self.own_keys(message).nth(tuple.len()) else { return visit(tuple) };
         let choices: SmallVec<[Option<&Term>; 2]> = match like.and_then(|like| self.value(like, key)) {
@@ -227,7 +247,7 @@ impl Layout {
     pub fn forms(&self, message: usize, facts: &[&Fact]) -> Vec<Term> {
         let mut forms = Vec::new();
         self.each_tuple(message, &mut Tuple::new(), (facts, None), &mut |tuple| {
-            forms.extend(self.form(message, tuple, facts));
+            forms.extend(self.allows(message, tuple, facts).then(|| self.form(message, tuple, facts)));
         });
         forms
     }
@@ -242,13 +262,13 @@ impl Layout {
         if !matters && !self.schemas[last.message].carried.iter().any(is_news) {
             return;
         }
-        self.each_tuple(message, &mut Tuple::new(), (facts, Some(last)), &mut |tuple| match (
-            self.form(message, tuple, before),
-            self.form(message, tuple, facts),
-        ) {
-            (None, Some(form)) => report(Change::Enabled(form)),
-            (Some(form), None) => report(Change::Disabled(form)),
-            _ => {}
+        self.each_tuple(message, &mut Tuple::new(), (facts, Some(last)), &mut |tuple| {
+            let was_allowed = self.allows(message, tuple, before);
+            match (was_allowed, self.allows(message, tuple, facts)) {
+                (false, true) => report(Change::Enabled(self.form(message, tuple, facts))),
+                (true, false) => report(Change::Disabled(self.form(message, tuple, before))),
+                _ => {}
+            }
         });
     }
 }

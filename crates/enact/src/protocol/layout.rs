@@ -27,6 +27,8 @@ pub struct Schema {
     pub carried: Vec<usize>,
     /// The keys among those.
     pub keys: Vec<usize>,
+    /// Those of them that not all messages have.
+    pub own_keys: Vec<usize>,
     pub root: usize,
     /// For each argument, the parameters that determine its value, if the message carries them all.
     pub determinants: Vec<Option<Vec<usize>>>,
@@ -80,6 +82,7 @@ impl Layout {
                 root: roots.iter().position(|root| includes(&keys[index], root)).unwrap_or(0),
                 determinants: carried.iter().map(determinants).collect(),
                 keys: keys[index].clone(),
+                own_keys: keys[index].iter().copied().filter(|key| !shared_keys.contains(key)).collect(),
                 carried,
             }
         };
@@ -94,6 +97,7 @@ impl Layout {
         Self { script, schemas, shared_keys, is_rooted, roots, is_bridge, binders, by_atom }
     }
 
+    #[inline]
     pub fn message(&self, message: usize) -> &Message {
         &self.script.protocol.messages[message]
     }

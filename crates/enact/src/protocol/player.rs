@@ -155,8 +155,8 @@ impl Player {
 
     /// Whether a form that was enabled still is.
     pub fn is_enabled(&self, form: &Instance) -> bool {
-        let mut senders = self.senders(&form.term, Some(form.cast.name()));
-        senders.any(|(seat, message)| self.seats[seat].forms(message, &form.term).contains(&form.term))
+        let is_sender = |seat: &&Seat| seat.cast.name() == form.cast.name() && seat.may_send(form.message);
+        self.seats.iter().find(is_sender).is_some_and(|seat| seat.still_allows(form))
     }
 
     /// Records a draft as sent, if that is viable. An `out` key with no value gets a fresh one, and an `in`
@@ -205,6 +205,9 @@ impl Player {
 
     /// The draft with no annotations, and with values for its `out` keys.
     fn with_fresh_keys(&mut self, seat: usize, message: usize, draft: &Term, context: &Context) -> Term {
+        if draft.is_ground() && draft.is_plain_literal() {
+            return draft.clone();
+        }
         let layout = self.seats[seat].cast.layout();
         let schema = &layout.schemas[message];
         let is_fresh = |at: usize| {
@@ -227,14 +230,12 @@ impl Player {
     /// A further copy of what the agent has sent, for a transport that may have lost the first.
     pub fn resend(&self, sent: &Term, cast: Option<&str>, context: &Context) -> Result<Emission, NotViable> {
         let mut senders = self.senders(sent, cast).map(|(seat, message)| (&self.seats[seat], message));
-        let found = senders.find(|(seat, message)| {
-            sent.arguments().len() == seat.cast.layout().schemas[*message].carried.len()
-                && seat.has_seen(*message, sent)
+        let found = senders.find_map(|(seat, message)| {
+            let term = Term::literal(sent.functor()?, sent.arguments().iter().cloned());
+            seat.has_seen(message, &term).then(|| (seat, seat.instance(message, term)))
         });
-        let (seat, message) = found
+        let (seat, instance) = found
             .ok_or_else(|| refusal(sent, "it was never sent, or has been forgotten".to_owned().into()))?;
-        let atom = seat.cast.layout().schemas[message].atom;
-        let instance = seat.instance(message, Term::literal(atom, sent.arguments().iter().cloned()));
         Ok(Emission { message: post(seat, &instance, context), instance })
     }
 

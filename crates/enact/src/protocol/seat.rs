@@ -88,6 +88,14 @@ impl Seat {
         forms
     }
 
+    /// Whether a form that was enabled still is.
+    pub fn still_allows(&self, form: &Instance) -> bool {
+        let layout = self.cast.layout();
+        let around = || self.history.around(layout, form.message, &form.term);
+        is_opening(layout, form.message)
+            || layout.still_allows(form.message, &form.term, &self.history.facts(&around()))
+    }
+
     /// Checks a draft whose `out` keys have values. An `in` that has none takes the one that is known.
     pub fn judge(&self, message: usize, draft: &Term) -> Result<Viable, Refusal> {
         let layout = self.cast.layout();
@@ -145,7 +153,7 @@ impl Seat {
     ) -> Result<(), String> {
         let layout = self.cast.layout();
         let schema = &layout.schemas[message];
-        if term.arguments().len() != schema.carried.len() {
+        if term.arguments().len() != schema.carried.len() || !term.is_plain_literal() {
             let names: Vec<_> = schema.carried.iter().map(|&parameter| layout.parameter(parameter)).collect();
             return Err(format!("the message is {}({})", schema.atom, names.join(", ")));
         }
@@ -182,9 +190,9 @@ impl Seat {
 
     /// Whether the role has sent or received this very instance.
     pub fn has_seen(&self, message: usize, term: &Term) -> bool {
-        let around = self.history.around(self.cast.layout(), message, term);
+        let around = || self.history.around(self.cast.layout(), message, term);
         self.check_values(message, term, |_, _| false).is_ok()
-            && is_among(message, term, &self.history.facts(&around))
+            && is_among(message, term, &self.history.facts(&around()))
     }
 
     pub fn emit(&mut self, viable: Viable, now: Duration, notices: &mut VecDeque<Notice>) -> Instance {
@@ -270,8 +278,9 @@ fn is_among(message: usize, term: &Term, facts: &[&Fact]) -> bool {
 /// The instance with its known values in the form in which they were first seen: `tea` for `"tea"`.
 fn as_known(layout: &Layout, message: usize, term: &Term, facts: &[&Fact]) -> Term {
     let schema = &layout.schemas[message];
-    let earlier = |(&parameter, value): (&usize, &Term)| {
-        layout.values(facts, parameter).find(|known| same(known, value)).filter(|known| *known != value)
+    let earlier = |(&parameter, value): (&usize, &Term)| match value {
+        Term::Number(_) => None,
+        _ => layout.values(facts, parameter).find(|known| same(known, value)).filter(|known| *known != value),
     };
     let bindings = || schema.carried.iter().zip(term.arguments());
     if facts.is_empty() || bindings().all(|binding| earlier(binding).is_none()) {

@@ -64,6 +64,7 @@ pub fn is_object(value: &Term) -> bool {
 pub struct Hashed(pub Term);
 
 impl PartialEq for Hashed {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         same(&self.0, &other.0)
     }

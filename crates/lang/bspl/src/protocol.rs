@@ -57,7 +57,7 @@ pub struct Message {
     pub name: String,
     /// As `name`, but the same for all variants.
     pub family: String,
-    /// `Protocol/message`, after the protocol that holds it directly: its name on the wire.
+    /// Its name on the wire: `Protocol/message`, after the protocol or numbered reference that holds it.
     pub schema: String,
     pub span: Span,
     pub sender: usize,
@@ -98,10 +98,12 @@ impl Message {
         arguments.map(|argument| argument.parameter)
     }
 
+    #[inline]
     pub fn binds(&self, parameter: usize) -> bool {
         self.arguments.contains(&Argument { parameter, adornment: Adornment::Out })
     }
 
+    #[inline]
     pub fn mentions(&self, parameter: usize) -> bool {
         self.arguments.iter().any(|argument| argument.parameter == parameter)
     }

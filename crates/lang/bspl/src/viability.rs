@@ -14,11 +14,13 @@ pub enum Demand {
 }
 
 impl Demand {
+    #[inline]
     pub fn parameter(self) -> usize {
         let (Self::Known(parameter) | Self::Unknown(parameter) | Self::Fresh(parameter)) = self;
         parameter
     }
 
+    #[inline]
     pub fn wants_known(self) -> bool {
         matches!(self, Self::Known(_))
     }
@@ -26,6 +28,7 @@ impl Demand {
 
 impl Message {
     /// Sending is viable exactly when all of these are met.
+    #[inline]
     pub fn demands(&self) -> impl Iterator<Item = Demand> {
         self.arguments.iter().map(|argument| match argument.adornment {
             Adornment::In => Demand::Known(argument.parameter),

@@ -43,7 +43,7 @@ impl Listener {
     ) -> io::Result<Self> {
         let socket = UdpSocket::bind(address)?;
         let _ = SockRef::from(&socket).set_recv_buffer_size(BUFFER);
-        // Where shutting a socket down does not wake its reader, this does.
+        // Closing wakes the reader with a datagram. Should that be lost, this does.
         socket.set_read_timeout(Some(Duration::from_millis(200)))?;
         let door = Door { agents, peers, format: Arc::clone(format), system: system.clone() };
         let (reader, hold, is_closed) = (socket.try_clone()?, system.hold(), Arc::<AtomicBool>::default());
@@ -65,7 +65,7 @@ impl Listener {
 impl Drop for Listener {
     fn drop(&mut self) {
         self.is_closed.store(true, Relaxed);
-        let _ = SockRef::from(&self.socket).shutdown(std::net::Shutdown::Read);
+        let _ = self.socket.local_addr().and_then(|own| self.socket.send_to(b"[]", own));
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }

@@ -24,7 +24,7 @@ pub struct Format {
 
 struct Vocabulary {
     cast: Cast,
-    /// A protocol that is referred to twice gives two messages one schema, and so do `any` and `opt`.
+    /// `any`, `opt` and nested references can give several messages one schema.
     by_schema: HashMap<String, Vec<usize>>,
     /// For each written message, the name of each argument in a payload.
     fields: Vec<Vec<String>>,

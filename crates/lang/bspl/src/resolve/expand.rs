@@ -212,7 +212,7 @@ impl<'s> Expander<'s, '_> {
             self.protocol.messages.push(Message {
                 name: format!("{}{label}{choices}", frame.path),
                 family: format!("{}{}", frame.path, written.name.text),
-                schema: format!("{holder}/{label}"),
+                schema: format!("{}/{label}", frame.path.rsplit('/').nth(1).unwrap_or(holder)),
                 span,
                 sender: frame.roles[written.sender.text.as_str()],
                 recipients: recipients.clone(),
