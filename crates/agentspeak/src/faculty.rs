@@ -32,7 +32,9 @@ impl<'a> Awareness<'a> {
     /// Adds a ground belief, with its event. With no `source`, it is the agent's own.
     pub fn believe(&mut self, literal: &Term, source: Option<&str>) {
         let source = source.map(Symbol::new).filter(|&source| source != self.0.me.name);
-        self.0.believe(literal.heard_from(source.unwrap_or(Symbol::SELF)), true);
+        if let Some(news) = self.0.me.beliefs.add(literal.heard_from(source.unwrap_or(Symbol::SELF)), true) {
+            self.raise(TriggerKind::Added, news);
+        }
     }
 
     /// Removes a ground belief, whatever its sources, with no event.
@@ -50,7 +52,15 @@ impl<'a> Awareness<'a> {
         self.raise(TriggerKind::Removed, literal);
     }
 
+    /// Whether `-literal` could have any effect.
+    pub fn heeds_retraction(&self, literal: &Term) -> bool {
+        self.0.heeds(TriggerKind::Removed, literal)
+    }
+
     fn raise(&mut self, kind: TriggerKind, literal: Term) {
+        if !self.0.heeds(kind, &literal) {
+            return;
+        }
         let renumbered = (!literal.is_ground()).then(|| renumber(&literal, 0).ok()).flatten();
         self.0.raise_external(kind, renumbered.map_or(literal, |(literal, _)| literal));
     }

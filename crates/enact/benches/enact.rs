@@ -34,7 +34,7 @@ fn main() {
         memory(language);
     }
     for (language, count) in [("python", 10_000), ("rust", 400_000), ("agentspeak", 300_000)] {
-        for window in [1, 200].into_iter().filter(|_| is_wanted(language)) {
+        for window in [1, 100].into_iter().filter(|_| is_wanted(language)) {
             let count = if window == 1 { count.min(10_000) } else { count };
             let Some(mut rates) =
                 (0..3).map(|_| over_udp(language, count, window)).collect::<Option<Vec<_>>>()

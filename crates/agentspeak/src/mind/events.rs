@@ -111,6 +111,15 @@ impl Mind<'_> {
         self.raise(Event::external(Trigger::new(kind, literal)));
     }
 
+    /// Whether a belief event could have any effect.
+    pub fn heeds(&self, kind: TriggerKind, literal: &Term) -> bool {
+        let me = &*self.me;
+        me.library.has_candidate(kind, literal)
+            || me.has_scopes
+            || me.waits.has_listeners()
+            || me.settings.requeues_events
+    }
+
     #[inline(always)]
     pub fn raise(&mut self, event: Event) {
         if self.context.is_tracing() || self.me.library.has_state_plans || self.me.waits.has_listeners() {

@@ -118,9 +118,11 @@ fn skip_value(reader: &mut Reader) -> Parsed<()> {
 fn agent(reader: &mut Reader) -> Parsed<()> {
     let mut agent = reader.declaration()?;
     // A file that uses another may add to an agent of that.
-    let known = reader.project.declarations.iter().position(|known| {
-        known.name == agent.name && known.span.map(|span| span.file) != agent.span.map(|span| span.file)
-    });
+    let file = agent.span.map(|span| span.file);
+    let is_known =
+        reader.project.declared_in.insert(agent.name.clone(), file).is_some_and(|last| last != file);
+    let is_same = |known: &Declaration| known.name == agent.name && known.span.map(|span| span.file) != file;
+    let known = is_known.then(|| reader.project.declarations.iter().rposition(is_same)).flatten();
     if let Some(known) = known {
         agent = reader.project.declarations.remove(known);
     }

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use folkmoot_runtime::Handle;
-use folkmoot_source::{Diagnostic, Diagnostics, Sources, Span};
+use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources, Span};
 
 use self::extension::Extensions;
 pub use self::extension::{Block, Extension, Setting, Setup, Word};
@@ -45,6 +45,8 @@ pub struct Project {
     name: Option<String>,
     placement: Placement,
     instances_declared: usize,
+    /// The `.jcm` file that last named each agent.
+    declared_in: HashMap<String, Option<FileId>>,
     has_home: bool,
     /// The `.jcm` files read so far, which may use each other.
     files_read: Vec<PathBuf>,

@@ -11,12 +11,15 @@ pub struct Roles {
     is_annotating: bool,
     enabled: Symbol,
     complete: Symbol,
+    /// `enabled(_)`
+    any_enabled: Term,
 }
 
 impl Roles {
     pub fn new(player: Player) -> Self {
         let is_annotating = player.casts().count() > 1;
-        Self { player, is_annotating, enabled: "enabled".into(), complete: "complete".into() }
+        let any_enabled = Term::structure("enabled", [Term::variable(0)]);
+        Self { player, is_annotating, enabled: "enabled".into(), complete: "complete".into(), any_enabled }
     }
 
     fn literal(&self, instance: Instance) -> Term {
@@ -26,6 +29,11 @@ impl Roles {
                 .with_annotations([Term::structure("protocol", [Term::atom(instance.cast.name())])]),
             false => instance.term,
         }
+    }
+
+    fn player(&mut self, mind: &Awareness) -> &mut Player {
+        self.player.tell_disabled(mind.heeds_retraction(&self.any_enabled));
+        &mut self.player
     }
 
     fn tell(&mut self, mind: &mut Awareness) {
@@ -55,7 +63,7 @@ impl Faculty for Roles {
     fn take(&mut self, message: &Message, mind: &mut Awareness) -> bool {
         let is_enacted = Player::is_enacted(message);
         if is_enacted {
-            self.player.receive(message, mind.context());
+            self.player(mind).receive(message, mind.context());
             self.tell(mind);
         }
         is_enacted
@@ -118,7 +126,7 @@ fn send(
     let draft = only_argument(call)?;
     let outcome = call.with_faculty(|roles: &mut Roles, mind| {
         let Emission { instance, message } =
-            prepare(&mut roles.player, draft, cast_named(draft).as_deref(), mind.context())?;
+            prepare(roles.player(mind), draft, cast_named(draft).as_deref(), mind.context())?;
         message.into_iter().for_each(|message| mind.context().send(message));
         roles.tell(mind);
         Ok(instance.term)

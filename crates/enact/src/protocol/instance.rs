@@ -65,9 +65,9 @@ impl Instance {
         let mut name = String::with_capacity(48) + self.cast.name();
         for value in layout.roots[schema.root].iter().filter_map(|&key| schema.value(&self.term, key)) {
             name.push('/');
-            match value.as_str() {
-                Some(text) => name.push_str(text),
-                None => _ = write!(name, "{value}"),
+            match value {
+                Term::String(text) => name.push_str(text),
+                other => _ = write!(name, "{other}"),
             }
         }
         name

@@ -252,8 +252,14 @@ impl Layout {
         forms
     }
 
-    /// What the last of the facts has changed for a message.
-    pub fn changes(&self, message: usize, facts: &[&Fact], mut report: impl FnMut(Change)) {
+    /// What the last of the facts has changed for a message. Few care what it disables.
+    pub fn changes(
+        &self,
+        message: usize,
+        facts: &[&Fact],
+        wants_disabled: bool,
+        mut report: impl FnMut(Change),
+    ) {
         let Some((&last, before)) = facts.split_last() else { return };
         let is_news = |&parameter: &usize| {
             !self.shared_keys.contains(&parameter) && self.message(message).mentions(parameter)
@@ -263,10 +269,12 @@ impl Layout {
             return;
         }
         self.each_tuple(message, &mut Tuple::new(), (facts, Some(last)), &mut |tuple| {
-            let was_allowed = self.allows(message, tuple, before);
-            match (was_allowed, self.allows(message, tuple, facts)) {
-                (false, true) => report(Change::Enabled(self.form(message, tuple, facts))),
-                (true, false) => report(Change::Disabled(self.form(message, tuple, before))),
+            let was_allowed = || self.allows(message, tuple, before);
+            match self.allows(message, tuple, facts) {
+                true if !was_allowed() => report(Change::Enabled(self.form(message, tuple, facts))),
+                false if wants_disabled && was_allowed() => {
+                    report(Change::Disabled(self.form(message, tuple, before)))
+                }
                 _ => {}
             }
         });

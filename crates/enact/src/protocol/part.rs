@@ -41,7 +41,8 @@ pub struct Playing<S> {
 impl<S: Send + 'static> Part<S> {
     /// The roles that `agent` has in these casts. It must be spawned under that name.
     pub fn new<'c>(agent: &str, casts: impl IntoIterator<Item = &'c Cast>, state: S) -> Self {
-        let player = Player::new(agent, casts);
+        let mut player = Player::new(agent, casts);
+        player.tell_disabled(false);
         let error = player.casts().next().is_none().then(|| SetupError(format!("`{agent}` plays no role")));
         Self { state, player, handlers: Handlers { by_cue: Vec::new(), rejected: None }, error }
     }

@@ -69,6 +69,11 @@ impl Player {
         self.seats.chunk_by(|a, b| a.cast.name() == b.cast.name()).map(|seats| &seats[0].cast)
     }
 
+    /// Whether to work out [`Notice::Disabled`], as it does by default.
+    pub fn tell_disabled(&mut self, is_wanted: bool) {
+        self.seats.iter_mut().for_each(|seat| seat.tells_disabled = is_wanted);
+    }
+
     /// The oldest thing that the agent has not been told.
     pub fn next_notice(&mut self) -> Option<Notice> {
         self.notices.pop_front()

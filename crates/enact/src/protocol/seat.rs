@@ -20,6 +20,7 @@ pub struct Seat {
     pub cast: Cast,
     pub role: usize,
     pub history: History,
+    pub tells_disabled: bool,
     /// The role's messages that need something, and the completion. The others are always enabled.
     watched: Vec<usize>,
 }
@@ -47,7 +48,7 @@ impl Seat {
         let script = &cast.layout().script;
         let needy = script.sent_by(role).filter(|&message| !is_opening(cast.layout(), message));
         let watched = needy.chain([script.completion]).collect();
-        Self { cast: cast.clone(), role, history: History::default(), watched }
+        Self { cast: cast.clone(), role, history: History::default(), tells_disabled: true, watched }
     }
 
     pub fn instance(&self, message: usize, term: Term) -> Instance {
@@ -239,7 +240,7 @@ impl Seat {
         self.history.touch(layout, &around, now, self.cast.0.windows);
         let facts = self.history.facts(&around);
         for &watched in &self.watched {
-            layout.changes(watched, &facts, |change| {
+            layout.changes(watched, &facts, self.tells_disabled, |change| {
                 notices.push_back(match change {
                     Change::Enabled(form) if watched == layout.script.completion => {
                         Notice::Complete(self.instance(watched, form))

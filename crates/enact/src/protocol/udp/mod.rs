@@ -4,7 +4,7 @@
 
 mod inbound;
 mod json;
-mod outbound;
+mod stand_in;
 mod wire;
 
 use std::net::SocketAddr;
@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use folkmoot_runtime::{Handle, Text};
 
-use self::inbound::Listener;
-use self::outbound::StandIn;
+use self::inbound::{Door, Listener};
+use self::stand_in::StandIn;
 use self::wire::Format;
 pub use self::wire::read_datagram;
 use super::{Cast, SetupError};
@@ -59,7 +59,13 @@ impl Udp {
             if self.locals[..at].iter().all(|(_, earlier)| earlier != address) {
                 let agents =
                     self.locals.iter().filter(|(_, own)| own == address).map(|(name, _)| name.clone());
-                let listener = Listener::open(*address, agents.collect(), peers.clone(), &format, system);
+                let door = Door {
+                    address: *address,
+                    agents: agents.collect(),
+                    peers: peers.clone(),
+                    format: Arc::clone(&format),
+                };
+                let listener = Listener::open(door, system);
                 listeners.push(
                     listener.map_err(|error| {
                         SetupError(format!("`{first}` cannot listen at {address}: {error}"))
@@ -68,7 +74,7 @@ impl Udp {
             }
         }
         for (name, address) in self.peers {
-            // The first keeps the listeners open for as long as the run lasts.
+            // The first also reads what comes in.
             let stand_in = StandIn::new(address, Arc::clone(&format), std::mem::take(&mut listeners))
                 .map_err(|error| SetupError(format!("cannot reach `{name}` at {address}: {error}")))?;
             system.spawn(name, stand_in).map_err(|taken| SetupError(taken.to_string()))?;

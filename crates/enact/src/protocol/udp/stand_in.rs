@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use folkmoot_runtime::{Context, Event, Exit, Machine, Step};
 
-use super::inbound::Listener;
+use super::inbound::{Knock, Listener};
 use super::wire::Format;
 
 /// Messages share a datagram up to this size, which fits an Ethernet frame. One alone may be larger.
@@ -53,11 +53,14 @@ impl StandIn {
     }
 
     fn collect(&mut self, context: &mut Context) {
-        let mut text = Vec::with_capacity(256);
+        let mut text = Vec::new();
         while let Some(event) = context.next_event() {
-            let Event::Message(message) = event else {
-                self.is_waiting &= !matches!(event, Event::Timer(_));
-                continue;
+            let message = match event {
+                Event::Message(message) => message,
+                other => {
+                    self.notice(other);
+                    continue;
+                }
             };
             text.clear();
             match (self.format.write(&message, &mut text), self.queue.back_mut()) {
@@ -74,8 +77,23 @@ impl StandIn {
                     [b",", &text[..], b"]"].iter().for_each(|part| datagram.extend_from_slice(part));
                     *count += 1;
                 }
-                _ => self.queue.push_back(([b"[", &text[..], b"]"].concat(), 1)),
+                _ => {
+                    let mut datagram = Vec::with_capacity(PACKED);
+                    [b"[", &text[..], b"]"].iter().for_each(|part| datagram.extend_from_slice(part));
+                    self.queue.push_back((datagram, 1));
+                }
             }
+        }
+    }
+
+    fn notice(&mut self, event: Event) {
+        match event {
+            Event::Timer(_) => self.is_waiting = false,
+            Event::Signal(signal) => {
+                let knocked = signal.downcast_ref().map(|Knock(address)| *address);
+                self.listeners.iter_mut().for_each(|own| own.is_reading |= Some(own.door.address) == knocked);
+            }
+            _ => {}
         }
     }
 
@@ -111,7 +129,8 @@ impl Machine for StandIn {
         if !self.is_waiting {
             self.flush(context, true);
         }
-        Step::Idle
+        self.listeners.iter_mut().for_each(|listener| listener.read(context));
+        if self.listeners.iter().any(|listener| listener.is_reading) { Step::Busy } else { Step::Idle }
     }
 
     fn exit(&mut self, context: &mut Context, _: Exit) {
