@@ -34,6 +34,7 @@ fn main() {
         memory(language);
     }
     for (language, count) in [("python", 10_000), ("rust", 400_000), ("agentspeak", 300_000)] {
+        // With many more under way, Python's socket overflows and enactments stall.
         for window in [1, 100].into_iter().filter(|_| is_wanted(language)) {
             let count = if window == 1 { count.min(10_000) } else { count };
             let Some(mut rates) =
@@ -108,8 +109,9 @@ fn counting(last: usize) -> String {
     )
 }
 
-fn system(threads: usize) -> System {
-    System::new(Config { threads, timeout: Some(Duration::from_secs(60)), ..Config::default() })
+/// One thread, as a Python adapter has.
+fn system() -> System {
+    System::new(Config { threads: 1, timeout: Some(Duration::from_secs(60)), ..Config::default() })
 }
 
 /// Both roles in one process, with the resident memory as the run goes on.
@@ -119,7 +121,7 @@ fn memory(language: &str) {
         let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
         line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
     };
-    let (mut system, count) = (system(1), 1_000_000);
+    let (mut system, count) = (system(), 1_000_000);
     add(&system, &sale(), language, &["buyer", "seller"], count, 64);
     let running = std::thread::spawn(move || system.run());
     let mut samples = Vec::new();
@@ -139,7 +141,7 @@ fn memory(language: &str) {
 /// Speaks as `peer.py` does.
 fn play_over_udp(language: &str, role: &str, ports: [usize; 2], count: usize, window: usize) {
     let [buyer, seller] = ports.map(|port| SocketAddr::from(([127, 0, 0, 1], port as u16)));
-    let (cast, mut system) = (sale(), system(0));
+    let (cast, mut system) = (sale(), system());
     let udp = match role {
         "buyer" => Udp::new([&cast]).listen("buyer", buyer).peer("seller", seller),
         _ => Udp::new([&cast]).listen("seller", seller).peer("buyer", buyer),

@@ -51,14 +51,25 @@ pub struct Surroundings {
 
 fn key(layout: &Layout, message: usize, instance: &Term) -> Key {
     let schema = &layout.schemas[message];
-    let values = layout.roots[schema.root].iter().filter_map(|&key| schema.value(instance, key));
-    (schema.root, values.cloned().map(Hashed).collect())
+    let mut values = SmallVec::new();
+    for value in layout.roots[schema.root].iter().filter_map(|&key| schema.value(instance, key)) {
+        values.push(Hashed(value.clone()));
+    }
+    (schema.root, values)
 }
 
 fn bridges(layout: &Layout, message: usize, instance: &Term) -> impl Iterator<Item = (usize, Hashed)> {
     let bindings = layout.schemas[message].carried.iter().zip(instance.arguments());
     let bridging = bindings.filter(|(parameter, _)| layout.is_bridge[**parameter]);
     bridging.map(|(&parameter, value)| (parameter, Hashed(value.clone())))
+}
+
+fn messages_of<'f>(facts: impl IntoIterator<Item = &'f Fact>) -> SmallVec<[usize; 8]> {
+    let mut messages = SmallVec::new();
+    facts.into_iter().for_each(|fact| messages.push(fact.message));
+    messages.sort_unstable();
+    messages.dedup();
+    messages
 }
 
 impl History {
@@ -69,7 +80,7 @@ impl History {
 
     pub fn around(&self, layout: &Layout, message: usize, instance: &Term) -> Surroundings {
         let home = self.places.get(&key(layout, message, instance)).copied();
-        let mut all: SmallVec<_> = home.into_iter().collect();
+        let mut all = SmallVec::from_slice(home.as_slice());
         if self.bridges.is_empty() {
             return Surroundings { home, all };
         }
@@ -203,21 +214,17 @@ impl History {
     /// The messages seen under each tuple of keys that an enactment has, such as each item of an order.
     fn messages_seen(&self, layout: &Layout, place: u32) -> SmallVec<[SmallVec<[usize; 8]>; 1]> {
         let own = &self.enactments[place as usize].facts;
+        let is_plain = |fact: &&Fact| layout.schemas[fact.message].own_keys.is_empty();
+        if layout.is_rooted && own.iter().all(|fact| is_plain(&fact)) {
+            return [messages_of(own)].into();
+        }
         let around = match layout.is_rooted {
             true => Surroundings { home: Some(place), all: [place].into_iter().collect() },
             false => self.around(layout, own[0].message, &own[0].term),
         };
         let facts = self.facts(&around);
-        let is_plain = |fact: &&Fact| layout.schemas[fact.message].keys == layout.shared_keys;
         let tuples = own.iter().find(is_plain).into_iter().chain(own.iter().filter(|fact| !is_plain(fact)));
-        let seen = |fact: &Fact| {
-            let view = layout.view_of(fact.message, &fact.term, &facts);
-            let mut seen: SmallVec<_> = view.iter().map(|fact| fact.message).collect();
-            seen.sort_unstable();
-            seen.dedup();
-            seen
-        };
-        tuples.map(seen).collect()
+        tuples.map(|fact| messages_of(layout.view_of(fact.message, &fact.term, &facts))).collect()
     }
 
     /// The first fact of each enactment that is remembered.
