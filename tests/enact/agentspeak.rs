@@ -155,6 +155,7 @@ fn a_faulty_declaration_is_refused_by_its_cause() {
         ("sale.bspl", "roles: Byer = ada", "did you mean `Buyer`?"),
         ("sale.bspl", "roles: Buyer = ada, Buyer = bert", "`ada` already plays `Buyer`"),
         ("sale.bspl", "roles: Buyer = ada, Seller = burt", "did you mean `bert`?"),
+        ("sale.bspl", "roles: Buyer = ada, Seller = far  udp: far = 8001", "`far` cannot reach `ada`"),
         ("sale.bspl", "roles: ada", "expected `Role = agent`"),
         ("sale.bspl", &format!("{both} retension: 1"), "did you mean `retention`?"),
         ("sale.bspl", &format!("{both} retention: -1"), "expected a number of seconds"),

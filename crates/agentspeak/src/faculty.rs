@@ -4,7 +4,7 @@ use std::any::Any;
 
 use folkmoot_runtime::{Context, Message, Wait};
 
-use crate::logic::{Bindings, renumber};
+use crate::logic::Bindings;
 use crate::mind::Mind;
 use crate::term::{Symbol, Term, TriggerKind};
 
@@ -58,11 +58,9 @@ impl<'a> Awareness<'a> {
     }
 
     fn raise(&mut self, kind: TriggerKind, literal: Term) {
-        if !self.0.heeds(kind, &literal) {
-            return;
+        if self.0.heeds(kind, &literal) {
+            self.0.raise_external(kind, literal);
         }
-        let renumbered = (!literal.is_ground()).then(|| renumber(&literal, 0).ok()).flatten();
-        self.0.raise_external(kind, renumbered.map_or(literal, |(literal, _)| literal));
     }
 }
 

@@ -102,13 +102,7 @@ fn declare(
             return Err(Some(refuse("already has another address")));
         }
     }
-    let is_missing = |agent: &&Word| !addresses.contains_key(&agent.text) && !setup.has_agent(&agent.text);
-    if let Some(agent) = pairs("roles").map(|(_, agent)| agent).find(is_missing) {
-        let error = Diagnostic::error("unknown-agent", format!("there is no agent `{}`", agent.text));
-        let hint =
-            format!("declare it or, if it runs elsewhere, give its port: `udp: {} = 8001`", agent.text);
-        return Err(Some(error.at(agent.span).hint(hint).suggest(&agent.text, setup.agents())));
-    }
+    check_reach(&cast, &pairs("roles").map(|(_, agent)| agent).collect::<Vec<_>>(), setup, addresses)?;
     for (key, apply) in [
         ("retention", Cast::retention as fn(_, _) -> _),
         ("abandon", Cast::abandon),
@@ -119,6 +113,36 @@ fn declare(
         }
     }
     Ok(cast)
+}
+
+/// Each agent must be here or have an address, and so must whoever a peer sends to.
+fn check_reach(
+    cast: &Cast,
+    agents: &[&Word],
+    setup: &Setup,
+    addresses: &BTreeMap<String, SocketAddr>,
+) -> Result<(), Diagnostic> {
+    let (script, players) = (&cast.layout().script, &cast.0.agents);
+    for Word { text: agent, span } in agents.iter().filter(|agent| !addresses.contains_key(&agent.text)) {
+        let port = format!("give its port: `udp: {agent} = 8001`");
+        if !setup.has_agent(agent) {
+            let error = Diagnostic::error("unknown-agent", format!("there is no agent `{agent}`")).at(*span);
+            return Err(error
+                .hint(format!("declare it or, if it runs elsewhere, {port}"))
+                .suggest(agent, setup.agents()));
+        }
+        let is_peer = |&role: &usize| {
+            addresses.contains_key(players[role].as_str()) && !setup.has_agent(&players[role])
+        };
+        let hears =
+            |message| cast.layout().message(message).recipients.iter().any(|&role| players[role] == **agent);
+        if let Some(peer) = (0..players.len()).filter(is_peer).find(|&role| script.sent_by(role).any(hears)) {
+            let error =
+                Diagnostic::error("bad-option", format!("`{}` cannot reach `{agent}`", players[peer]));
+            return Err(error.at(*span).hint(port));
+        }
+    }
+    Ok(())
 }
 
 fn check_form(Setting { key, name, value }: &Setting) -> Result<(), Diagnostic> {

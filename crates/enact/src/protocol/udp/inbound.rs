@@ -21,6 +21,8 @@ const BUFFER: usize = 8 << 20;
 const LARGEST_DATAGRAM: usize = 1 << 16;
 /// Once this many bytes have been read in a turn, their receivers get theirs.
 const BYTES_A_TURN: usize = 4096;
+/// How long the agent goes on looking after a datagram. A prompt answer then needs no thread woken.
+const LINGER: Duration = Duration::from_micros(100);
 /// After this many warnings, only every time that their number doubles is there another.
 const WARNINGS: u64 = 16;
 
@@ -44,6 +46,7 @@ pub struct Listener {
     socket: UdpSocket,
     datagram: Vec<u8>,
     dropped: u64,
+    silent_since: Option<Duration>,
     /// The thread, and the way to hand it the watch.
     watcher: Option<(JoinHandle<()>, Sender<()>)>,
     _hold: Hold,
@@ -67,19 +70,33 @@ impl Listener {
             }
         })?;
         let (datagram, watcher) = (vec![0; LARGEST_DATAGRAM], Some((thread, watch)));
-        Ok(Self { door, is_reading: true, socket, datagram, dropped: 0, watcher, _hold: system.hold() })
+        Ok(Self {
+            door,
+            is_reading: true,
+            socket,
+            datagram,
+            dropped: 0,
+            silent_since: None,
+            watcher,
+            _hold: system.hold(),
+        })
     }
 
-    /// Reads some of what has come. If nothing has, the thread takes over.
+    /// Reads some of what has come. If nothing has for a while, the thread takes over.
     pub fn read(&mut self, context: &mut Context) {
         let mut bytes = 0;
         while self.is_reading && bytes < BYTES_A_TURN {
             match self.socket.recv_from(&mut self.datagram) {
                 Ok((length, source)) => {
+                    self.silent_since = None;
                     bytes += length.max(64);
                     self.door.admit(&self.datagram[..length], source, &mut self.dropped, context);
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock && bytes == 0 => {
+                    let now = context.now();
+                    if now - *self.silent_since.get_or_insert(now) < LINGER {
+                        return std::thread::yield_now();
+                    }
                     self.is_reading = false;
                     self.watcher.iter().for_each(|(_, watch)| _ = watch.send(()));
                 }
