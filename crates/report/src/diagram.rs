@@ -26,6 +26,8 @@ pub struct Diagram {
 impl Diagram {
     /// Laying out more boxes and arrows than this takes minutes.
     pub const MOST_DRAWN: usize = 400;
+    /// With more arrows, the search for fewer crossings takes seconds, and leaves a tangle all the same.
+    const MOST_UNTANGLED: usize = 100;
     const MOVES_PER_ARROW: usize = 2;
 
     /// A box for each state, with its values and labels, and one arrow for all moves between two states.
@@ -104,7 +106,7 @@ impl Diagram {
             graph.add_edge(arrow, handles[*from], handles[*to]);
         }
         let mut writer = SVGWriter::new();
-        graph.do_it(false, false, false, &mut writer);
+        graph.do_it(false, self.arrows.len() > Self::MOST_UNTANGLED, false, &mut writer);
         Some(writer.finalize())
     }
 }

@@ -120,7 +120,7 @@ pub fn run(args: Args) -> Status {
         (None, Voice::Quiet) => Extent::Verdict,
     };
     let work = |session: &mut Session, mut page: Option<&mut Page>| {
-        session.fields.insert("results".into(), Vec::<()>::new().into());
+        session.begin("results");
         let model = &args.operands.model;
         if let Some(output) = &args.evidence {
             let inputs: Vec<&Path> =
@@ -180,7 +180,7 @@ fn decide(
         });
         session.append("results", || {
             let mut result = json::outcome(model, &**narrator, property, outcome, seconds);
-            name.iter().for_each(|name| result["protocol"] = name.as_str().into());
+            name.iter().for_each(|name| result.entries["protocol"] = name.as_str().into());
             result
         });
         if let Some(page) = &mut page {

@@ -86,7 +86,8 @@ pub fn run(args: Args) -> Status {
             .flat_map(|subject| subject.model.properties.iter().map(|property| (&subject.model, property)))
             .collect();
         let shape = shape(&settings, &file.question.questions);
-        session.fields.insert("settings".into(), shape.clone().into());
+        session.set("settings", &shape);
+        session.begin("results");
         session.say(|| if shape.is_empty() { String::new() } else { format!("with {}\n", shape.join(" ")) });
         let mut status = Status::Done;
         for entry in &file.evidence {
@@ -127,8 +128,14 @@ pub fn run(args: Args) -> Status {
                         .collect::<String>()
                 )
             });
-            let verdict = &entry["verdict"];
-            session.append("results", || json!({"property": property.name, "verdict": verdict, "bound": property.bound, "replay": word, "reason": reason}));
+            let result = json!({
+                "property": property.name,
+                "verdict": entry["verdict"],
+                "bound": property.bound,
+                "replay": word,
+                "reason": reason,
+            });
+            session.append("results", || result);
         }
         Ok(status)
     })

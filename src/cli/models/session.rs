@@ -1,12 +1,14 @@
 //! One command's dealings with a model: loading it, and reporting as text or as one JSON object.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use folkmoot::languages::{self, Questions, Settings, Subject};
 use folkmoot::model::Failure;
 use folkmoot::report::{json, text};
 use folkmoot_source::{Diagnostic, Diagnostics, Sources};
-use serde_json::{Map, Value};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Status, console};
 
@@ -18,12 +20,20 @@ pub enum Voice {
     Quiet,
 }
 
+/// Kept as text, which takes a thirtieth of the memory of a tree.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Field {
+    One(Box<RawValue>),
+    List(Vec<Box<RawValue>>),
+}
+
 pub struct Session {
     pub sources: Sources,
     pub diagnostics: Diagnostics,
     pub voice: Voice,
     /// The JSON object so far.
-    pub fields: Map<String, Value>,
+    fields: BTreeMap<String, Field>,
     /// The diagnostics that have been printed.
     pub shown: Diagnostics,
 }
@@ -32,16 +42,15 @@ impl Session {
     /// Runs a command's work, which may end early with a status, and then finishes its report.
     pub fn run(voice: Voice, work: impl FnOnce(&mut Self) -> Result<Status, Status>) -> Status {
         let (sources, diagnostics, shown) = (Sources::new(), Diagnostics::new(), Diagnostics::new());
-        let mut session = Self { sources, diagnostics, voice, fields: Map::new(), shown };
+        let mut session = Self { sources, diagnostics, voice, fields: BTreeMap::new(), shown };
         let status = work(&mut session).unwrap_or_else(|status| status);
         session.show_diagnostics();
         if voice == Voice::Json {
-            let diagnostics =
-                session.shown.iter().map(|diagnostic| diagnostic.to_json(&session.sources)).collect();
-            session
-                .fields
-                .extend([("format".into(), json::FORMAT.into()), ("diagnostics".into(), diagnostics)]);
-            console::print(&format!("{}\n", Value::Object(session.fields)));
+            let diagnostics: Vec<_> =
+                session.shown.iter().map(|shown| shown.to_json(&session.sources)).collect();
+            session.set("diagnostics", diagnostics);
+            session.set("format", json::FORMAT);
+            console::print(&(serde_json::to_string(&session.fields).expect("its keys are text") + "\n"));
         }
         status
     }
@@ -82,12 +91,22 @@ impl Session {
         }
     }
 
-    /// Adds to a list in the JSON object.
-    pub fn append(&mut self, list: &str, item: impl FnOnce() -> Value) {
-        if self.voice == Voice::Json
-            && let Value::Array(items) = self.fields.entry(list).or_insert(Value::Array(Vec::new()))
-        {
-            items.push(item());
+    /// Sets an entry of the JSON object.
+    pub fn set(&mut self, key: &str, value: impl Serialize) {
+        if self.voice == Voice::Json {
+            self.fields.insert(key.into(), Field::One(written(value)));
+        }
+    }
+
+    /// Gives the JSON object an empty list.
+    pub fn begin(&mut self, list: &str) {
+        self.fields.insert(list.into(), Field::List(Vec::new()));
+    }
+
+    /// Adds to a list that has been begun.
+    pub fn append<T: Serialize>(&mut self, list: &str, item: impl FnOnce() -> T) {
+        if let (Voice::Json, Some(Field::List(items))) = (self.voice, self.fields.get_mut(list)) {
+            items.push(written(item()));
         }
     }
 
@@ -101,9 +120,7 @@ impl Session {
         let status = self.refuse(failure.diagnostic.clone());
         self.show_diagnostics();
         self.say(|| text::failure(&subject.model, &*subject.narrator, &self.sources, failure));
-        if self.voice == Voice::Json {
-            self.fields.insert("fault".into(), json::failure(&subject.model, failure).into());
-        }
+        self.set("fault", json::failure(&subject.model, failure));
         status
     }
 
@@ -142,4 +159,8 @@ impl Session {
         console::show_diagnostics(&batch, &self.sources);
         self.shown.extend(batch);
     }
+}
+
+fn written(value: impl Serialize) -> Box<RawValue> {
+    to_raw_value(&value).expect("its keys are text")
 }

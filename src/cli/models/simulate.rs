@@ -112,9 +112,8 @@ impl Plan {
             console::remark(&format!("--seed {seed} repeats these runs\n"));
             seed
         });
-        session
-            .fields
-            .extend([("seed".into(), seed.to_string().into()), ("runs".into(), Vec::<()>::new().into())]);
+        session.set("seed", seed.to_string());
+        session.begin("runs");
         page.iter_mut().for_each(|page| page.add_setting(format!("seed {seed}")));
         let (model, narrowed) = (&subject.model, narrow(&subject.model));
         if self.csv {
@@ -165,7 +164,7 @@ impl Plan {
                 page.add_run(topic, number as usize, &run.trace, &sightings(model, &run));
             }
         }
-        session.fields.insert("summary".into(), frequencies.json());
+        session.set("summary", frequencies.json());
         if self.runs > 1 && self.csv {
             console::remark(&frequencies.text());
         } else if self.runs > 1 || traces == 0 {

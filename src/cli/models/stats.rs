@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Status {
         };
         match supervisor.watch(true, count) {
             Ok(counts) => {
-                session.fields.extend(json::counts(&counts));
+                json::counts(&counts).into_iter().for_each(|(name, count)| session.set(&name, count));
                 session.say(|| {
                     format!(
                         "states          {}\ninitial states  {}\ndata states     {}\n",
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Status {
             Err(Unanswered::Faulty(failure)) => Err(session.fault(&subject, &failure)),
             Err(Unanswered::Unknown(reason)) => {
                 session.say(|| format!("unknown: {reason}\n"));
-                session.fields.insert("unknown".into(), reason.into());
+                session.set("unknown", reason);
                 Ok(Status::Undecided)
             }
         }
