@@ -21,7 +21,7 @@ mod trace;
 
 pub use engine::{Counts, Findings, Halt, Known, OnePath, Referee, Route};
 pub use evidence::{Evidence, Plan, Purpose, Rule, Slot, Strategy};
-pub use expr::{Binary, Evaluator, Expr, Exprs, Interval, Node, Unary};
+pub use expr::{Binary, ChoiceUse, Evaluator, Expr, Exprs, Interval, Node, Unary};
 pub use formula::{Claim, Formula, Horizon, Path, Property, Quantifier, Temporal};
 pub use game::{
     Choice, Command, Gravity, Group, Hazard, Initial, Model, Player, PlayerId, Role, Update, VarId, Variable,

@@ -33,13 +33,6 @@ pub struct Reported;
 
 pub type Parsed<T> = Result<T, Reported>;
 
-/// A position to back up to.
-#[derive(Clone, Copy, Debug)]
-pub struct Checkpoint {
-    position: usize,
-    diagnostics: usize,
-}
-
 pub struct Cursor<'s, K> {
     source: &'s str,
     tokens: Vec<Token<K>>,
@@ -236,16 +229,6 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
             }
         }
         Ok(items)
-    }
-
-    pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { position: self.position, diagnostics: self.diagnostics.len() }
-    }
-
-    /// Backs up, and forgets what was reported since.
-    pub fn rewind(&mut self, checkpoint: Checkpoint) {
-        self.position = checkpoint.position;
-        self.diagnostics.truncate(checkpoint.diagnostics);
     }
 
     /// All that the lexer and the parser reported, in source order.

@@ -122,10 +122,6 @@ impl Diagnostics {
         self.items.sort_by_key(|diagnostic| diagnostic.span);
     }
 
-    pub(crate) fn truncate(&mut self, len: usize) {
-        self.items.truncate(len);
-    }
-
     fn count(&self, severity: Severity) -> usize {
         self.items.iter().filter(|item| item.severity == severity).count()
     }

@@ -9,7 +9,7 @@ mod files;
 mod lexing;
 mod render;
 
-pub use cursor::{Checkpoint, Cursor, MAX_NESTING, Parsed, Reported, Token, TokenKind};
+pub use cursor::{Cursor, MAX_NESTING, Parsed, Reported, Token, TokenKind};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, closest};
 pub use files::{FileId, Location, MAX_FILE_BYTES, Sources, Span};
 pub use lexing::{LexError, skip_block_comment};

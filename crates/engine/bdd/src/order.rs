@@ -9,7 +9,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
-use folkmoot_model::{Binary, Choice, Claim, Command, Expr, Halt, Model, Node, Role, VarId};
+use folkmoot_model::{Choice, ChoiceUse, Claim, Command, Expr, Halt, Model, Node, Role, VarId};
 
 /// What a pair of variables stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,8 +30,10 @@ const MOST_ONE_HOT: u64 = 512;
 const WIDE_BITS: u32 = 7;
 const FEW_WIDE: usize = 4;
 
+/// Very many actions are likely to be amounts, which suit binary; unless there is a variable for each to act on.
 pub fn is_one_hot(model: &Model, choice: &Choice) -> bool {
-    model.scheduler.is_none() && (3..=MOST_ONE_HOT).contains(&choice.range(&model.exprs).size())
+    let most = MOST_ONE_HOT.max(2 * model.variables.len() as u64);
+    model.scheduler.is_none() && (3..=most).contains(&choice.range(&model.exprs).size())
 }
 
 pub fn width(model: &Model, choice: &Choice) -> u32 {
@@ -165,18 +167,9 @@ fn first_mentions(model: &Model, command: &Command, variables: &[VarId]) -> Vec<
     let updates: HashMap<_, _> =
         command.updates.iter().map(|update| (update.variable, update.value)).collect();
     for (&id, &value) in variables.iter().filter_map(|id| Some((id, updates.get(id)?))) {
-        for (user, operand) in exprs
-            .cone([value])
-            .into_iter()
-            .flat_map(|user| exprs.node(user).operands().into_iter().map(move |operand| (user, operand)))
-            .chain([(value, value)])
-        {
-            let Node::Choice(index, _) = *exprs.node(operand) else { continue };
+        for ChoiceUse { index, tested, .. } in exprs.choice_uses(&[value]) {
             let choice = &command.choices[index];
-            let tested = match *exprs.node(user) {
-                Node::Binary(Binary::Eq, _, other) if is_one_hot(model, choice) => exprs.value(other),
-                _ => None,
-            };
+            let tested = tested.filter(|_| is_one_hot(model, choice));
             let tested = tested.map(|value| value.wrapping_sub(choice.range(exprs).low) as u32);
             for bit in tested.map_or(0..width(model, choice), |bit| bit..bit.saturating_add(1)) {
                 first.entry(Place::Choice { index, bit }).or_insert(id);

@@ -57,12 +57,6 @@ impl<'a, G: Gates> Circuit<'a, G> {
         }
     }
 
-    /// Goes on to another state.
-    pub fn set_variables(&mut self, variables: Vec<Word<G::Bit>>) {
-        self.variables = variables;
-        self.forget();
-    }
-
     /// Lets go of the circuits built so far.
     pub fn forget(&mut self) {
         self.known.clear();

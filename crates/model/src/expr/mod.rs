@@ -61,6 +61,15 @@ impl Node {
     }
 }
 
+pub struct ChoiceUse {
+    pub index: usize,
+    pub range: Interval,
+    /// The expression of which the choice is an operand; at a root, the choice itself.
+    pub user: Expr,
+    /// The constant that it is tested for, unless it is used as a number.
+    pub tested: Option<i32>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Exprs {
     nodes: Vec<Node>,
@@ -127,6 +136,22 @@ impl Exprs {
     pub fn choices_read(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<usize> {
         let choice = |expr| if let Node::Choice(index, _) = *self.node(expr) { Some(index) } else { None };
         self.cone(roots).into_iter().filter_map(choice).collect()
+    }
+
+    /// Each use of a choice at or below the roots.
+    pub fn choice_uses(&self, roots: &[Expr]) -> impl Iterator<Item = ChoiceUse> {
+        let uses = self.cone(roots.iter().copied()).into_iter();
+        let uses =
+            uses.flat_map(|user| self.node(user).operands().into_iter().map(move |operand| (user, operand)));
+        uses.chain(roots.iter().map(|&root| (root, root))).filter_map(|(user, operand)| {
+            let Node::Choice(index, range) = *self.node(operand) else { return None };
+            let tested = if let Node::Binary(Binary::Eq, _, other) = *self.node(user) {
+                self.value(other)
+            } else {
+                None
+            };
+            Some(ChoiceUse { index, range, user, tested })
+        })
     }
 
     /// The operands of a chain of `And`s or of `Or`s, from left to right; else the expression alone.

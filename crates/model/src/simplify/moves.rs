@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::{Binary, Expr, Model, Node};
+use crate::{Expr, Model};
 
 /// A concurrent model in which each player keeps, of its moves that nothing mentions, just the first that is
 /// legal. Every side can still bring about the same sets of states. `None` if there is nothing to merge.
@@ -14,24 +14,8 @@ pub fn merge_moves(model: &Model) -> Option<Model> {
         .map(|update| update.value)
         .chain(command.hazards.iter().map(|hazard| hazard.condition))
         .collect();
-    // A choice and one value that it is compared with; or `None` if it is used as a number.
-    let mut mentions = HashSet::default();
-    let uses =
-        model.exprs.cone(roots.iter().copied()).into_iter().flat_map(|user| {
-            model.exprs.node(user).operands().into_iter().map(move |operand| (user, operand))
-        });
-    for (user, operand) in uses.chain(roots.iter().map(|&root| (root, root))) {
-        if let Node::Choice(index, _) = *model.exprs.node(operand) {
-            mentions.insert((
-                index,
-                if let Node::Binary(Binary::Eq, _, other) = *model.exprs.node(user) {
-                    model.exprs.value(other)
-                } else {
-                    None
-                },
-            ));
-        }
-    }
+    let mentions: HashSet<_> =
+        model.exprs.choice_uses(&roots).map(|used| (used.index, used.tested)).collect();
     let mut merged = None;
     for (index, choice) in command.choices.iter().enumerate() {
         let range = choice.range(&model.exprs);

@@ -5,7 +5,9 @@
 //! record which moves are legal, and the bounds of its diagrams are tight.
 
 use foldhash::HashMap;
-use folkmoot_model::{Binary, Expr, Exprs, Interval, Model, Node, Slot, State, Temporal, Unary, VarId};
+use folkmoot_model::{
+    Binary, ChoiceUse, Expr, Exprs, Interval, Model, Node, Slot, State, Temporal, Unary, VarId,
+};
 
 use super::diagram::{Diagram, Diagrams, LEAF, Operation, ZERO};
 
@@ -211,16 +213,13 @@ impl Moves {
 /// For each choice and value, how many of the updates test for it.
 fn mentions(exprs: &Exprs, updates: &[Expr]) -> HashMap<(usize, i32), u32> {
     let mut counts = HashMap::default();
-    for expr in updates.iter().flat_map(|&update| exprs.cone([update])) {
-        for operand in exprs.node(expr).operands() {
-            let Node::Choice(index, range) = *exprs.node(operand) else { continue };
-            let value = match *exprs.node(expr) {
-                Node::Binary(Binary::Eq, _, other) => exprs.value(other),
-                Node::Unary(Unary::Not, _) => Some(0),
-                _ => (range == Interval::BOOLEAN).then_some(1),
-            };
-            value.into_iter().for_each(|value| *counts.entry((index, value)).or_default() += 1);
-        }
+    for ChoiceUse { index, range, user, tested } in
+        updates.chunks(1).flat_map(|update| exprs.choice_uses(update))
+    {
+        // A test of a choice between two moves is folded to the choice, or to its negation.
+        let is_negated = matches!(exprs.node(user), Node::Unary(Unary::Not, _));
+        let value = tested.or((range == Interval::BOOLEAN).then_some((!is_negated).into()));
+        value.into_iter().for_each(|value| *counts.entry((index, value)).or_default() += 1);
     }
     counts
 }
