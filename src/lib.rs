@@ -1,4 +1,28 @@
 //! Specify, verify and run multi-agent systems.
+//!
+//! | to | start at |
+//! |---|---|
+//! | read a game, a swarm or a protocol | [`languages::load`] |
+//! | decide its properties | [`check::check`] |
+//! | run agents | [`agents`] |
+//! | show results | [`report`] |
+//!
+//! This checks the example of a protocol with a race:
+//!
+//! ```
+//! # #[cfg(feature = "check")] {
+//! use folkmoot::check::{Control, Options, check};
+//! use folkmoot::languages::{Questions, Settings, load};
+//! use folkmoot::source::{Diagnostics, Sources};
+//!
+//! let questions = Questions { named: vec!["safe".into()], ..Questions::default() };
+//! let (mut sources, mut found) = (Sources::new(), Diagnostics::new());
+//! let path = "examples/protocols/booking.bspl".as_ref();
+//! let protocols = load(path, &Settings::default(), &questions, &mut sources, &mut found).unwrap();
+//! let outcomes = check(&protocols[0].model, &Options::default(), &Control::default(), &mut found, drop).unwrap();
+//! assert_eq!(outcomes[0].verdict, folkmoot::model::Verdict::Violated);
+//! # }
+//! ```
 
 #[cfg(feature = "agents")]
 pub mod agents;
@@ -11,7 +35,11 @@ pub use folkmoot_source as source;
 #[cfg(feature = "check")]
 pub use {folkmoot_check as check, folkmoot_model as model};
 
-/// Runs the manual's example of the library as a test.
-#[cfg(all(doctest, feature = "check"))]
-#[doc = include_str!("../docs/commands.md")]
-struct Manual;
+/// Runs the Rust in the manual as tests.
+#[cfg(all(doctest, feature = "check", feature = "agents"))]
+mod manual {
+    #[doc = include_str!("../docs/library.md")]
+    struct Library;
+    #[doc = include_str!("../docs/reports.md")]
+    struct Reports;
+}

@@ -38,17 +38,6 @@ fn the_sound_examples_are_sound_and_draw_no_warning() {
 }
 
 #[test]
-fn the_manual_shows_what_the_commands_print() {
-    let manual = include_str!("../../docs/bspl.md").replace('\r', "");
-    let sessions: Vec<_> =
-        manual.split("$ folkmoot ").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
-    assert!(sessions.len() > 1);
-    for (command, expected) in sessions.iter().map(|session| session.split_once('\n').unwrap()) {
-        assert_eq!(run(command).1, expected, "{command}");
-    }
-}
-
-#[test]
 fn roles_can_enforce_only_what_needs_nobody_else() {
     for (formula, status) in [
         ("<<Buyer, Seller>> F complete", 0),

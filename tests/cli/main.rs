@@ -6,6 +6,7 @@ mod games;
 mod labs;
 mod labs_c;
 mod limits;
+mod manual;
 mod output;
 mod run;
 mod run_godot;
