@@ -39,7 +39,10 @@ impl<'a> Awareness<'a> {
 
     /// Removes a ground belief, whatever its sources, with no event.
     pub fn forget(&mut self, literal: &Term) {
-        self.0.me.beliefs.abolish(literal, &mut Bindings::default());
+        match literal.is_plain_literal() {
+            true => self.0.me.beliefs.forget(literal),
+            false => _ = self.0.me.beliefs.abolish(literal, &mut Bindings::default()),
+        }
     }
 
     /// Raises `+literal`, and believes nothing.

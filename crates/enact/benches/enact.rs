@@ -1,4 +1,5 @@
 //! The speed and memory of enactment. `cargo bench -p folkmoot-enact [-- NAME...]`; needs Linux's `/proc`.
+//! The names are `rust`, `agentspeak`, `python`, `rust-memory` and `agentspeak-memory`.
 //!
 //! An enactment is three messages: ask, offer, accept. Over UDP each role is a process, as each Python adapter
 //! is. `python` runs if `BSPL_PYTHON` names an interpreter that has `bspl`.

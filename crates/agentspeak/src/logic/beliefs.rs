@@ -154,6 +154,16 @@ impl Beliefs {
         removed
     }
 
+    /// Removes the fact with the arguments of a ground literal that has no annotations.
+    pub fn forget(&mut self, literal: &Term) {
+        if let Some(table) = self.table(literal)
+            && let Some((rank, _)) = find_fact(table, literal)
+        {
+            table.remove(rank);
+            self.version += 1;
+        }
+    }
+
     /// Removes every fact that matches, whatever its sources, and returns them.
     pub fn abolish(&mut self, pattern: &Term, bindings: &mut Bindings) -> Vec<Term> {
         let mut removed = Vec::new();

@@ -215,7 +215,7 @@ impl History {
     fn messages_seen(&self, layout: &Layout, place: u32) -> SmallVec<[SmallVec<[usize; 8]>; 1]> {
         let own = &self.enactments[place as usize].facts;
         let is_plain = |fact: &&Fact| layout.schemas[fact.message].own_keys.is_empty();
-        if layout.is_rooted && own.iter().all(|fact| is_plain(&fact)) {
+        if layout.is_flat {
             return [messages_of(own)].into();
         }
         let around = match layout.is_rooted {

@@ -85,7 +85,7 @@ impl Layout {
 
     #[inline]
     fn view<'a>(&self, message: usize, tuple: &Tuple, facts: &[&'a Fact]) -> Facts<'a> {
-        if tuple.is_empty() && self.is_rooted {
+        if self.is_flat {
             return Facts::from_slice(facts);
         }
         let fitting = facts.iter().copied().filter(|fact| self.fit(fact, tuple) != Fit::Apart).collect();
@@ -134,7 +134,7 @@ impl Layout {
     }
 
     /// Whether a parameter has any value in `view`. A shared key is known from all of `facts`.
-    #[inline]
+    #[inline(always)]
     fn knows(&self, parameter: usize, view: &[&Fact], facts: &[&Fact]) -> bool {
         match self.shared_keys.contains(&parameter) {
             true => !facts.is_empty(),
@@ -187,11 +187,13 @@ impl Layout {
 
     /// Whether the message may be sent under a tuple.
     fn allows(&self, message: usize, tuple: &Tuple, facts: &[&Fact]) -> bool {
-        let (definition, view) = (self.message(message), self.view(message, tuple, facts));
+        let (definition, narrowed) =
+            (self.message(message), (!self.is_flat).then(|| self.view(message, tuple, facts)));
+        let view = narrowed.as_deref().unwrap_or(facts);
         let opens = || definition.demands().any(|demand| matches!(demand, Demand::Fresh(_)));
         let forbids =
             |fact: &&Fact| self.fit(fact, tuple) == Fit::Denies || fact.message == message && !opens();
-        definition.unmet_demands(|parameter| self.knows(parameter, &view, facts)).next().is_none()
+        definition.unmet_demands(|parameter| self.knows(parameter, view, facts)).next().is_none()
             && !view.iter().any(forbids)
     }
 
@@ -202,7 +204,13 @@ impl Layout {
 
     /// A message that is allowed under a tuple: with its `in`s, and variables for its `out`s.
     fn form(&self, message: usize, tuple: &Tuple, facts: &[&Fact]) -> Term {
-        let (schema, view) = (&self.schemas[message], self.view(message, tuple, facts));
+        let schema = &self.schemas[message];
+        if self.is_flat {
+            let known = |parameter| facts.iter().find_map(|fact| self.value(fact, parameter));
+            let argument = |(at, &parameter)| known(parameter).map_or(Term::variable(at as u32), Term::clone);
+            return Term::literal(schema.atom, schema.carried.iter().enumerate().map(argument));
+        }
+        let view = self.view(message, tuple, facts);
         // Of several values, those that first made the message possible: they belong together, and stay.
         let first_known = |parameter| view.iter().position(|fact| self.value(fact, parameter).is_some());
         let enough = schema.carried.iter().filter_map(|&parameter| first_known(parameter)).max();

@@ -12,6 +12,8 @@ pub struct Layout {
     pub shared_keys: Vec<usize>,
     /// Whether those alone tie all of an enactment together, as in most protocols.
     pub is_rooted: bool,
+    /// Whether there are no other keys, so that a parameter has one value in an enactment.
+    pub is_flat: bool,
     /// The sets of keys that name an enactment: the shared keys, or if there are none, each smallest set.
     pub roots: Vec<Vec<usize>>,
     /// For each parameter, whether it is carried under several roots, and so ties enactments to each other.
@@ -61,8 +63,8 @@ impl Layout {
         let sent = &keys[..script.completion];
         let mut shared_keys = script.protocol.keys();
         shared_keys.retain(|key| sent.iter().all(|keys| keys.contains(key)));
-        let is_rooted = shared_keys.iter().any(|&key| Some(key) != script.space)
-            || sent.iter().all(|keys| *keys == shared_keys);
+        let is_flat = sent.iter().all(|keys| *keys == shared_keys);
+        let is_rooted = is_flat || shared_keys.iter().any(|&key| Some(key) != script.space);
         let roots = if shared_keys.is_empty() { smallest(sent) } else { vec![shared_keys.clone()] };
         let mut binders = vec![Vec::new(); parameters];
         for (index, message) in messages.iter().enumerate() {
@@ -94,7 +96,7 @@ impl Layout {
             }
         }
         let by_atom = schemas[..script.completion].iter().map(|schema| schema.atom).zip(0..).collect();
-        Self { script, schemas, shared_keys, is_rooted, roots, is_bridge, binders, by_atom }
+        Self { script, schemas, shared_keys, is_rooted, is_flat, roots, is_bridge, binders, by_atom }
     }
 
     #[inline]
