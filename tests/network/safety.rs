@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 
 use crate::process::{Ended, Process};
-use crate::servers::{Broker, Prosody, SECRET, certificates};
+use crate::servers::{Broker, NEW_CERTIFICATE, Prosody, SECRET, certificates, openssl};
 use crate::{command, folder, run};
 
 const STOPPER: (&str, &str) = ("a.asl", "!go. +!go <- .print(connected); .stopMAS.");
@@ -73,6 +73,29 @@ fn a_broker_is_verified_and_logged_in_to() {
     };
     assert_eq!(attempt("").output(), ["[a] connected"]);
     check_refused(attempt(&format!("--ca {ca}")).finish(), "start TLS with", "turn on TLS");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_self_signed_certificate_needs_the_right_name_and_dates() {
+    let folder = folder(&[STOPPER]);
+    let file = |name: &str| folder.path().join(name).display().to_string();
+    for (subject, days, problem) in [
+        ("/CN=localhost", 2, None),
+        ("/CN=other -addext subjectAltName=DNS:localhost", 2, None),
+        ("/CN=localhost.other/O=localhost", 2, Some("not valid for")),
+        ("/CN=localhost -addext subjectAltName=DNS:other", 2, Some("not valid for")),
+        ("/CN=localhost", -1, Some("xpired")),
+    ] {
+        openssl(&folder, &format!("{NEW_CERTIFICATE} -keyout own.key -out new.crt -subj {subject}"));
+        openssl(&folder, &format!("x509 -in new.crt -signkey own.key -days {days} -out own.crt"));
+        let broker = Broker::start(&["--tls", "--tlscert", &file("own.crt"), "--tlskey", &file("own.key")]);
+        let node = run(&folder, &format!("a.asl --stay --nats localhost:{} --ca own.crt", broker.port));
+        match problem {
+            None => assert_eq!(node.output(), ["[a] connected"]),
+            Some(problem) => check_refused(node.finish(), "verify the NATS server", problem),
+        }
+    }
 }
 
 #[test]

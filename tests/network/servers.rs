@@ -14,13 +14,19 @@ pub const SECRET: &str = "open-sesame";
 pub const COMPONENT: &str = "agents.localhost";
 
 /// A port below those that the system hands out, so that it stays free while its server restarts.
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     static TRIED: AtomicU32 = AtomicU32::new(0);
     let candidates = std::iter::repeat_with(|| {
         15_000 + (std::process::id() % 170 * 100 + TRIED.fetch_add(1, Relaxed)) as u16
     });
     candidates.take(500).find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).expect("a port is free")
 }
+
+pub fn openssl(folder: &TempDir, arguments: &str) {
+    Process::start(Command::new("openssl").args(arguments.split_whitespace()).current_dir(folder)).output();
+}
+
+pub const NEW_CERTIFICATE: &str = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
 
 /// Makes `ca.crt`, and `localhost.crt` and `localhost.key`, which that CA signs.
 pub fn certificates() -> TempDir {
@@ -30,9 +36,7 @@ pub fn certificates() -> TempDir {
         "-subj /CN=localhost -keyout localhost.key -out localhost.crt -CA ca.crt -CAkey ca.key \
          -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE",
     ] {
-        let mut openssl = Command::new("openssl");
-        openssl.args("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2".split(' '));
-        Process::start(openssl.args(arguments.split_whitespace()).current_dir(&folder)).output();
+        openssl(&folder, &format!("{NEW_CERTIFICATE} {arguments}"));
     }
     folder
 }
@@ -132,14 +136,17 @@ impl Prosody {
         format!("--xmpp 127.0.0.1:{} --xmpp-component {COMPONENT}", self.component_port)
     }
 
-    /// Starts a program of the folder `spade`, and waits until its agents are online.
     pub fn spade(&self, program: &str, arguments: &[&str]) -> Process {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/network/spade");
-        let mut python = Command::new(std::env::var_os("SPADE_PYTHON").unwrap_or("python3".into()));
-        python.args(["-u", "-B"]).arg(folder.join(program)).args(arguments);
-        let mut process =
-            Process::start(python.env("XMPP_PORT", self.port.to_string()).env("XMPP_SECRET", SECRET));
-        process.until("online");
-        process
+        spade(self.port, program, arguments)
     }
+}
+
+/// Starts a program of the folder `spade`, and waits until it is online.
+pub fn spade(port: u16, program: &str, arguments: &[&str]) -> Process {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/network/spade");
+    let mut python = Command::new(std::env::var_os("SPADE_PYTHON").unwrap_or("python3".into()));
+    python.args(["-u", "-B"]).arg(folder.join(program)).args(arguments);
+    let mut process = Process::start(python.env("XMPP_PORT", port.to_string()).env("XMPP_SECRET", SECRET));
+    process.until("online");
+    process
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use folkmoot::agents::acl::Date;
 use folkmoot::agents::{Agent, Message, Performative::*, Protocol, System};
 
-use crate::servers::Prosody;
+use crate::servers::{Prosody, free_port, spade};
 use crate::xmpp::{beside, client, component};
 use crate::{folder, run, system};
 
@@ -164,4 +164,18 @@ fn literals_go_to_spade_bdi_and_back_and_a_spade_agent_answers_an_ask() {
     let expected =
         [r#"{"any": "text"}"#, "refused(stock([1,2]))", "shop tea Earl Grey 2.5", "[1,2] shelf(top)"];
     assert_eq!(lines, expected.map(|line| format!("[ann] {line}")));
+}
+
+#[test]
+#[ignore = "needs SPADE"]
+fn spades_embedded_server_is_trusted_by_its_own_certificate() {
+    let ann = r#"!go. +!go <- .send("bob@localhost", askOne, hello, Answer); .print(Answer); .stopMAS."#;
+    let (port, folder) = (free_port(), folder(&[("ann.asl", ann), ("bob.asl", "hello.")]));
+    let _server = spade(port, "embedded.py", &[folder.path().to_str().unwrap()]);
+    let end = run(
+        &folder,
+        &format!("ann.asl bob.asl --xmpp localhost:{port} --xmpp-register --ca localhost_cert.pem"),
+    )
+    .finish();
+    assert_eq!((&*end.out.concat(), &*end.err), ("[ann] hello[source(bob@localhost)]", ""));
 }

@@ -5,16 +5,15 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 use crate::ConnectError;
 
-pub(crate) const CERTIFICATE_ADVICE: &str =
-    "check the server's name; for a private CA or a self-signed server, give that certificate (--ca FILE)";
+pub(crate) const CERTIFICATE_ADVICE: &str = "check the name and dates of its certificate; for a private CA or a self-signed server, give that certificate (--ca FILE)";
 
 /// A password or a token. It never prints.
 #[derive(Clone)]
@@ -100,8 +99,30 @@ fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Connec
     if certificates.is_empty() { Err(failed(&"there are none")) } else { Ok(certificates) }
 }
 
-/// The usual checks, except that a server may also present the very certificate that the user gave. Self-signed
-/// certificates, as most SPADE set-ups have, pass no other way: they call themselves CAs, or name no host.
+/// Goes by the alternative names or, if there are none, by the common name, which is all that `openssl req` writes.
+fn check_name(certificate: &CertificateDer, name: &ServerName) -> Result<(), rustls::Error> {
+    /// In DER it is followed by the type of a string, its length and its bytes.
+    const COMMON_NAME: &[u8] = b"\x06\x03\x55\x04\x03";
+    let verdict = verify_server_name(&certificate.try_into()?, name);
+    let Err(rustls::Error::InvalidCertificate(CertificateError::NotValidForNameContext {
+        presented, ..
+    })) = &verdict
+    else {
+        return verdict;
+    };
+    let (mut parsed, name) = (RootCertStore::empty(), name.to_str());
+    parsed.add(certificate.clone())?;
+    let is_named = |field: &[u8]| {
+        matches!(field.strip_prefix(COMMON_NAME), Some([_, length, text @ ..])
+            if usize::from(*length) == name.len() && text.eq_ignore_ascii_case(name.as_bytes()))
+    };
+    let mut fields =
+        parsed.roots.iter().flat_map(|root| root.subject.windows(COMMON_NAME.len() + 2 + name.len()));
+    if presented.is_empty() && fields.any(is_named) { Ok(()) } else { verdict }
+}
+
+/// The usual checks, except that the very certificate that the user gave needs no issuer. Self-signed
+/// certificates, as most SPADE set-ups have, pass no other way, since they call themselves CAs.
 #[derive(Debug)]
 struct Verifier {
     chains: Arc<WebPkiServerVerifier>,
@@ -117,10 +138,20 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.given.iter().any(|given| given == certificate) {
-            return Ok(ServerCertVerified::assertion());
+        use CertificateError::{Expired, ExpiredContext, NotValidYet, NotValidYetContext};
+        match self.chains.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+            // The dates are checked before all else, so any other error means that they are right.
+            Err(rustls::Error::InvalidCertificate(error))
+                if self.given.contains(certificate)
+                    && !matches!(
+                        error,
+                        Expired | ExpiredContext { .. } | NotValidYet | NotValidYetContext { .. }
+                    ) =>
+            {
+                check_name(certificate, name).map(|()| ServerCertVerified::assertion())
+            }
+            verdict => verdict,
         }
-        self.chains.verify_server_cert(certificate, intermediates, name, ocsp, now)
     }
 
     fn verify_tls12_signature(

@@ -139,19 +139,19 @@ fn token(name: &str) -> String {
 
 fn explain(url: &str, error: &async_nats::ConnectError) -> ConnectError {
     let cause = error.source().map_or_else(|| error.kind().to_string(), ToString::to_string);
-    let tls_error =
-        error.source().and_then(|source| source.downcast_ref::<std::io::Error>()?.get_ref()?.downcast_ref());
-    let (step, advice) = match (error.kind(), tls_error) {
-        (_, Some(rustls::Error::InvalidCertificate(_))) => ("verify", CERTIFICATE_ADVICE),
-        (ConnectErrorKind::Tls, _) | (_, Some(_)) => (
+    // The client tells a bad certificate from other faults only in words, and adds hints on its own API.
+    let cause = cause.split("; tls_").next().unwrap_or_default();
+    let (step, advice) = match error.kind() {
+        _ if cause.contains("certificate") => ("verify", CERTIFICATE_ADVICE),
+        ConnectErrorKind::Tls => (
             "start TLS with",
             "turn on TLS there; on a network that you trust, allow plain text (--allow-plaintext)",
         ),
-        (ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation, _) => (
+        ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => (
             "log in to",
             "check the user (--nats-user) and the secret (FOLKMOOT_NATS_SECRET or --nats-secret-file)",
         ),
-        (ConnectErrorKind::Dns, _) => ("find", "check the host's name"),
+        ConnectErrorKind::Dns => ("find", "check the host's name"),
         _ => ("reach", "check the URL, and that nats-server runs there"),
     };
     ConnectError::new(format!("{step} the NATS server at {url}"), cause, advice)

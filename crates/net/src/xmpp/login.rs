@@ -15,15 +15,17 @@ use sasl::common::scram::{ScramProvider, Sha1, Sha256};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsConnector;
 
+use super::presence::PRIORITY;
 use super::xml::{Element, Item, Markup, Stanzas};
 use crate::security::CERTIFICATE_ADVICE;
 use crate::{ConnectError, Secret};
 
 /// How long a server may take over each step.
 const STEP: Duration = Duration::from_secs(20);
+const SETTLING: Duration = Duration::from_millis(100);
 /// More logins at once would only make each wait for the others.
 const LOGINS_AT_ONCE: usize = 8;
 const SECRET_ADVICE: &str = "check the secret (FOLKMOOT_XMPP_SECRET or --xmpp-secret-file)";
@@ -122,7 +124,7 @@ impl Server {
         let not_opened = self.failed(&step, advice);
         let (input, output) = socket.split();
         let mut plain = Stream::new(input, output);
-        let features = plain.start_client(&self.domain).await.map_err(&not_opened)?;
+        let (header, features) = plain.start_client(&self.domain).await.map_err(&not_opened)?;
         let no_tls =
             self.failed("start TLS with", "give the server a certificate; no password is sent without TLS");
         features.child("starttls").ok_or_else(|| no_tls("it offers none".into()))?;
@@ -132,9 +134,14 @@ impl Server {
         let name = ServerName::try_from(self.domain.clone()).map_err(|error| no_tls(error.to_string()))?;
         let secured =
             within(tls.connect(name, socket)).await.map_err(self.failed("verify", CERTIFICATE_ADVICE))?;
+        // SPADE's embedded server, the one that leaves out `from`, drops what comes right after the handshake.
+        if header.attribute("from").is_none() {
+            let _ = timeout(SETTLING * 10, secured.get_ref().0.peek(&mut [0])).await;
+            sleep(SETTLING).await;
+        }
         let (input, output) = tokio::io::split(secured);
         let mut stream = Stream::new(input, output);
-        let features = stream.start_client(&self.domain).await.map_err(&not_opened)?;
+        let (_, features) = stream.start_client(&self.domain).await.map_err(&not_opened)?;
 
         // A server may well refuse to register, and yet have the account.
         let refusal = if self.registers { stream.register(user, &self.secret).await.err() } else { None };
@@ -155,10 +162,11 @@ impl Server {
         stream.start_client(&self.domain).await.map_err(&not_opened)?;
         let bind =
             Markup::tag("iq type='set' id='bind'><bind xmlns='urn:ietf:params:xml:ns:xmpp-bind'/></iq>");
-        stream
-            .query(bind)
-            .await
-            .map_err(self.failed(&format!("start a session for {account} on"), "see the server's log"))?;
+        let step = format!("start a session for {account} on");
+        let no_session = self.failed(&step, "see the server's log");
+        stream.query(bind).await.map_err(&no_session)?;
+        // Ahead of the messages that wait, since only an available agent gets their replies.
+        stream.send(Markup::tag("presence>").raw(PRIORITY).raw("</presence>")).await.map_err(no_session)?;
         Ok(stream)
     }
 }
@@ -188,10 +196,14 @@ impl<'a> Stream<'a> {
         }
     }
 
-    async fn ask(&mut self, markup: Markup) -> Result<Element, String> {
+    async fn send(&mut self, markup: Markup) -> Result<(), String> {
         // The error must not show a character of the secret.
         let xml = markup.finish(usize::MAX).map_err(|_| "the secret holds a control character")?;
-        within(async { self.output.write_all(xml.as_bytes()).await.and(self.output.flush().await) }).await?;
+        within(async { self.output.write_all(xml.as_bytes()).await.and(self.output.flush().await) }).await
+    }
+
+    async fn ask(&mut self, markup: Markup) -> Result<Element, String> {
+        self.send(markup).await?;
         self.receive().await
     }
 
@@ -208,10 +220,10 @@ impl<'a> Stream<'a> {
         expect(self.ask(header.raw(">")).await?, "stream")
     }
 
-    /// Returns the server's features.
-    async fn start_client(&mut self, domain: &str) -> Result<Element, String> {
-        self.start("stream:stream xmlns='jabber:client' version='1.0'", domain).await?;
-        expect(self.receive().await?, "features")
+    /// Returns the server's header and features.
+    async fn start_client(&mut self, domain: &str) -> Result<(Element, Element), String> {
+        let header = self.start("stream:stream xmlns='jabber:client' version='1.0'", domain).await?;
+        Ok((header, expect(self.receive().await?, "features")?))
     }
 
     async fn register(&mut self, user: &str, secret: &Secret) -> Result<(), String> {

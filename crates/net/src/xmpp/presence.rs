@@ -13,6 +13,9 @@ use super::xml::{Element, Markup};
 /// The name that agents send their orders to.
 pub(super) const SERVICE: &str = "presence";
 
+/// SPADE goes by the highest priority, and at a tie by the `unavailable` that Prosody answers a subscription with.
+pub(super) const PRIORITY: &str = "<priority>1</priority>";
+
 const AVAILABLE: &str = "available";
 const UNAVAILABLE: &str = "unavailable";
 const SHOWS: [&str; 6] = [AVAILABLE, "chat", "away", "xa", "dnd", UNAVAILABLE];
@@ -56,9 +59,8 @@ impl Outlet<'_> {
 
     fn show(self, to: Option<&str>, Showing { show, status }: &Showing) -> Markup {
         let mut markup = self.start(to, (*show == UNAVAILABLE).then_some(UNAVAILABLE)).raw(">");
-        // SPADE goes by the highest priority, and at a tie by the `unavailable` that Prosody answers a subscription with.
         if *show != UNAVAILABLE {
-            markup = markup.element("priority", "1");
+            markup = markup.raw(PRIORITY);
         }
         if ![AVAILABLE, UNAVAILABLE].contains(show) {
             markup = markup.element("show", show);
