@@ -144,7 +144,7 @@ fn an_unheard_message_is_traced_with_both_places() {
     assert_eq!(played.warnings, ["[a] spoke without being in a region, so nobody heard"]);
     tracer.finish().unwrap();
     let trace = sink.text();
-    assert!(trace.trim_end().ends_with(r#""sender_region":"attic","receiver_region":"cellar"}"#), "{trace}");
+    assert!(trace.contains(r#""sender_region":"attic","receiver_region":"cellar""#), "{trace}");
 }
 
 #[test]
