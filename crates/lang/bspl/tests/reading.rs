@@ -56,7 +56,7 @@ fn references_rename_number_and_keep_private_parameters_apart() {
         "C -> A: Two words2/say[in id key, out Two words2/p]",
     ];
     assert_eq!(messages(text), expected);
-    assert_eq!(read(text).0.unwrap()[0].messages[3].schema, "Two words/say");
+    assert_eq!(read(text).0.unwrap()[0].messages[3].schema, "Two words2/say");
 }
 
 #[test]
