@@ -46,7 +46,8 @@ impl Frame {
             [Term::Number(length)] => json!({"type": "step", "length": length}),
             [target, rest @ ..] => {
                 let (target, id) = (target.to_string(), rest.first().and_then(Term::as_number));
-                json!({"type": "goto", "id": if target == "random" { 0 } else { id.map_or(-1, |id| id as i64) }, "target": target})
+                let id = if target == "random" { 0 } else { id.map_or(-1, |id| id as i64) };
+                json!({"type": "goto", "id": id, "target": target})
             }
         };
         Self { kind: "walk", data }
@@ -206,8 +207,8 @@ impl Mind<'_> {
         }
     }
 
-    /// Reads the body's frames, and raises its next signal, but not between a walk and the `.wait` that follows it, where it would
-    /// be missed. Returns whether there is one.
+    /// Reads the body's frames, and raises its next signal, but not between a walk and the `.wait` that follows
+    /// it, where it would be missed. Returns whether there is one.
     pub(crate) fn pass_on_signals(&mut self) -> bool {
         while let Some(frame) = self.me.body.as_ref().and_then(|body| body.inbox.as_ref()?.try_recv().ok()) {
             self.feel(frame);

@@ -78,8 +78,8 @@ impl Model {
         is_plain.then_some((temporal, temporal.goal))
     }
 
-    /// The condition under which a state's moves matter to the formula. They do not where its atoms settle every temporal claim, and the question whether it
-    /// is a dead end.
+    /// The condition under which a state's moves matter to the formula. They do not where its atoms settle
+    /// every temporal claim, and the question whether it is a dead end.
     pub fn needs_moves(&self, exprs: &mut Exprs, formula: Formula) -> Expr {
         let mut read_anywhere = vec![formula];
         let mut open = Vec::new();

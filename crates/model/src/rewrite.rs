@@ -1,6 +1,7 @@
 //! Rewriting formulas as they are built, so that engines have fewer fixpoints to compute.
 //!
-//! Each rule stays true if the operators are later given a bound on steps. None drops a search for a goal that is nowhere: `A G true` still visits every state, and finds its faults.
+//! Each rule stays true if the operators are later given a bound on steps. None drops a search for a goal that
+//! is nowhere: `A G true` still visits every state, and finds its faults.
 
 use crate::{Claim, Formula, Horizon, Model, Temporal};
 

@@ -181,9 +181,15 @@ pub(super) fn drop_desire(call: &mut Call, goal: &Term) -> Fallible<bool> {
 fn drop_future_intention(call: &mut Call) -> Fallible<bool> {
     let mut wanted = matcher(call.literal(0)?, &call.solver.bindings)?;
     for slot in call.mind.intentions_in_order() {
-        let mut steps =
+        let steps =
             call.mind.me.intentions[slot].frames.last().into_iter().flat_map(|top| &top.plan.body.steps);
-        if steps.any(|step| matches!(&step.op, Op::Achieve(goal) | Op::AchieveApart(goal) if wanted(&Trigger::new(TriggerKind::Achieve, goal.clone())))) {
+        let posts_it = |op: &Op| match op {
+            Op::Achieve(goal) | Op::AchieveApart(goal) => {
+                wanted(&Trigger::new(TriggerKind::Achieve, goal.clone()))
+            }
+            _ => false,
+        };
+        if steps.map(|step| &step.op).any(posts_it) {
             call.mind.drop_intention(slot);
         }
     }

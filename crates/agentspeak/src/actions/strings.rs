@@ -15,12 +15,17 @@ pub const ACTIONS: &[Builtin] = &[
     pure(".term2string", 2..=2, term_to_string),
 ];
 
+const MAX_STRING_BYTES: usize = 64 << 20;
+
 pub(super) fn concat(call: &mut Call) -> Fallible<bool> {
     let [parts @ .., whole] = call.arguments else { return Ok(false) };
     let mut joined = String::new();
     for part in parts {
         let text = part.text();
         let unquoted = part.as_atom().and_then(|_| text.strip_prefix('\'')?.strip_suffix('\''));
+        if joined.len() + text.len() > MAX_STRING_BYTES {
+            return Err(Fault::limit(format!("a string is longer than {} MiB", MAX_STRING_BYTES >> 20)));
+        }
         joined.push_str(unquoted.unwrap_or(&text));
     }
     if whole.is_variable() { call.result(Term::string(joined)) } else { Ok(whole.text() == joined) }

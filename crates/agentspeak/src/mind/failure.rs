@@ -148,17 +148,20 @@ impl Frame {
         let place = if origin == Symbol::NONE { "(no file)".into() } else { origin.text() };
         let Some(step) = step else { return format!("{place}: at the end of {}", brief(&self.trigger)) };
         let step = Copier::lenient(&self.cells).copy(step, 0).unwrap_or_else(|_| step.clone());
-        format!("{place}: {}, in {}", shortened(step.to_string()), brief(&self.trigger))
+        format!("{place}: {}, in {}", shortened(&step), brief(&self.trigger))
     }
 }
 
 pub(super) fn brief(trigger: &Trigger) -> String {
-    shortened(format!("{}{}", trigger.kind.prefix(), trigger.literal.bare()))
+    shortened(format_args!("{}{}", trigger.kind.prefix(), trigger.literal.bare()))
 }
 
-fn shortened(mut text: String) -> String {
-    if text.len() > LONGEST_TERM_SHOWN {
-        text.replace_range(text.floor_char_boundary(LONGEST_TERM_SHOWN).., "...");
-    }
-    text
+/// Stops printing at the limit, since a term that shares its parts can be exponentially long.
+fn shortened(term: impl std::fmt::Display) -> String {
+    let mut buffer = [0; LONGEST_TERM_SHOWN];
+    let mut room = &mut buffer[..];
+    let is_whole = std::io::Write::write_fmt(&mut room, format_args!("{term}")).is_ok();
+    let length = LONGEST_TERM_SHOWN - room.len();
+    let text = buffer[..length].utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    if is_whole { text.into() } else { format!("{text}...") }
 }

@@ -97,3 +97,14 @@ fn the_timeout_ends_a_search_that_holds_the_only_thread() {
     let run = crate::run_with(config, project, |_| {});
     assert_eq!(run.outcome.ending, Ending::TimedOut);
 }
+
+#[test]
+fn a_term_or_a_string_that_doubles_for_ever_fails_its_goal() {
+    for (source, limit) in [
+        ("!g(a). +!g(X) <- !g(f(X, X)).", "nests more than 2000 levels"),
+        ("!g(\"aa\"). +!g(X) <- .concat(X, X, Y); !g(Y).", "a string is longer than 64 MiB"),
+    ] {
+        let warning = &run_agents(&[("a", source)]).warnings[0];
+        assert!(warning.contains(limit) && warning.len() < 10_000, "{warning}");
+    }
+}

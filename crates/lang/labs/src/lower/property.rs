@@ -157,7 +157,8 @@ impl Judge<'_, '_> {
     fn cut(&mut self) -> Result<Formula, Diagnostic> {
         let Lowering { model, unassumed_moves, .. } = &mut *self.lowering;
         let moves: Vec<_> = unassumed_moves.iter().copied().collect::<Option<_>>().ok_or_else(|| {
-            let message = "a step chooses from a wide range that decides its later choices, so a run that an `always` assumption cuts cannot be told from one that is stuck";
+            let message = "a step chooses from a wide range that decides its later choices, so a run that an \
+                           `always` assumption cuts cannot be told from one that is stuck";
             Diagnostic::error("limit", message).hint("split that step in two, or pass `--excuse-dead-ends`")
         })?;
         let could_move = model.exprs.any(moves);

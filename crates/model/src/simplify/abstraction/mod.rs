@@ -177,7 +177,8 @@ impl Blur {
         });
     }
 
-    /// Makes a free choice of each test that is not remembered. Says whether the command still has a move in just the same states.
+    /// Makes a free choice of each test that is not remembered. Says whether the command still has a move in
+    /// just the same states.
     fn command(
         &mut self,
         exprs: &mut Exprs,
