@@ -24,6 +24,18 @@ fn crates_use_only_what_the_architecture_allows() {
             assert!(row[3].split(", ").any(|allowed| allowed == used), "{} uses {used}", row[1]);
         }
     }
+    // Each solver, and async code, is known to one crate alone.
+    for (library, owner) in [
+        ("cranelift", "engine/explicit"),
+        ("oxidd", "engine/bdd"),
+        ("cadical", "engine/sat"),
+        ("tokio", "net"),
+    ] {
+        let names = rows.iter().map(|row| row[1].trim_matches('`'));
+        let users =
+            names.filter(|name| read(&Path::new("crates").join(name).join("Cargo.toml")).contains(library));
+        assert_eq!(users.collect::<Vec<_>>(), [owner], "{library}");
+    }
     assert_eq!(
         rows.len(),
         read(Path::new("Cargo.toml")).matches("{ path = \"crates/").count(),

@@ -35,7 +35,7 @@ enum Command {
     #[command(after_help = "Examples:
   folkmoot run auction.mas2j
   folkmoot run ping.asl pong.asl --virtual-time --seed 1 --report run.html
-  folkmoot run office.jcm --nats nats://localhost --node east")]
+  folkmoot run office.jcm --nats nats://localhost --node annex --place nils=annex")]
     Run(Box<run::Args>),
     /// Write a small working example to start from
     New(new::Args),
