@@ -54,7 +54,15 @@ pub(super) fn fields(message: &Message) -> Vec<Field<'_>> {
     fields.extend(message.reply_by().map(Field::ReplyBy));
     fields.extend(message.topic().map(|topic| Field::Topic(topic)));
     fields.extend(message.parameters().iter().map(|(key, value)| Field::User(key, value)));
+    if matches!(message.content(), Content::Bytes(_)) {
+        drop_binary_mark(&mut fields);
+    }
     fields
+}
+
+/// Content that is written as Base64 brings its own mark, and no field may come twice.
+pub(super) fn drop_binary_mark(fields: &mut Vec<Field>) {
+    fields.retain(|field| !matches!(field, Field::User(key, _) if key.eq_ignore_ascii_case(BINARY)));
 }
 
 pub(super) fn base64(bytes: &[u8]) -> String {

@@ -85,13 +85,18 @@ fn agent(expr: &Expr) -> Result<AgentId, DecodeError> {
 
 pub fn encode(message: &Message) -> String {
     let binary = |bytes: &[u8]| format!(":X-{BINARY} Base64 :content \"{}\"", fields::base64(bytes));
-    let items = fields::fields(message).into_iter().map(|field| match field {
+    // This needs a counted string, which JADE miscounts unless it is ASCII.
+    let is_unquotable = |text: &str| text.ends_with('\\') && !text.is_ascii();
+    let mut fields = fields::fields(message);
+    if fields.iter().any(|field| matches!(field, Field::Content(text) if is_unquotable(text))) {
+        fields::drop_binary_mark(&mut fields);
+    }
+    let items = fields.into_iter().map(|field| match field {
         Field::Sender(sender) => format!(":sender {}", write_agent(sender)),
         Field::Agents(name, agents) => {
             format!(":{name} {}", sexp::list("set", agents.iter().map(write_agent)))
         }
-        // This needs a counted string, which JADE miscounts unless it is ASCII.
-        Field::Content(text) if text.ends_with('\\') && !text.is_ascii() => binary(text.as_bytes()),
+        Field::Content(text) if is_unquotable(&text) => binary(text.as_bytes()),
         Field::Content(text) => format!(":content {}", sexp::string(&text, Fipa)),
         Field::Binary(bytes) => binary(bytes),
         Field::Text(name, text) => format!(":{name} {}", sexp::atom(text, Fipa)),

@@ -75,6 +75,15 @@ fn counted_strings_count_bytes_in_fipa_and_characters_in_kqml() {
 }
 
 #[test]
+fn base64_is_marked_once_whatever_mark_the_message_had() {
+    let bytes = fipa::decode(b"(inform :X-jade-encoding Base74 :content \"\xff\")", NOW).unwrap();
+    assert_eq!(fipa::decode(fipa::encode(&bytes), NOW).unwrap().content(), bytes.content());
+    assert_eq!(kqml::decode(kqml::encode(&bytes), NOW).unwrap().content(), bytes.content());
+    let unquotable = bytes.with_content("é\\");
+    assert_eq!(fipa::decode(fipa::encode(&unquotable), NOW).unwrap().text(), "é\\");
+}
+
+#[test]
 fn bad_input_is_refused_with_its_cause() {
     let deep = format!("(inform :ontology {}", "(".repeat(100_000));
     let long = " ".repeat(MAX_BYTES + 1);
