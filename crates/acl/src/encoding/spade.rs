@@ -183,6 +183,14 @@ pub fn decode(parts: &Parts, now: Date, dialect: &mut Dialect) -> Result<Message
     };
     let spelling = given(PERFORMATIVE).unwrap_or(Performative::Inform.name());
     let bdi_force = given(BDI_FORCE).filter(|_| spelling == BDI);
+    // Warnings show a message's act, where a line break would let its sender write a line of the log.
+    if [Some(spelling), bdi_force, given(FORCE)]
+        .into_iter()
+        .flatten()
+        .any(|act| act.contains(char::is_control))
+    {
+        return Err(DecodeError::new("its performative holds a control character"));
+    }
     let message = match (bdi_force, spelling.parse::<Performative>()) {
         (Some(force), _) => {
             dialect.is_bdi = true;

@@ -25,8 +25,12 @@ impl Mind<'_> {
             self.refuse(message, "plans, rules and actions are taken only from trusted senders");
             return None;
         }
-        // SPADE's replies keep the thread, and quote nothing.
         let is_question = matches!(message.force(), Force::AskOne | Force::AskAll);
+        if !is_question && has_open_annotation(&content) {
+            self.refuse(message, "a variable among its annotations would match any source");
+            return None;
+        }
+        // SPADE's replies keep the thread, and quote nothing.
         let quoted = message.in_reply_to().or(message.conversation_id().filter(|_| !is_question)).cloned();
         match quoted.as_deref().and_then(Symbol::blocking_ask_id) {
             Some(id) if self.has_asked(id, message.sender_name().into()) => {
@@ -92,6 +96,22 @@ fn is_code(term: &Term) -> bool {
                 _ => false,
             };
             !is_data || compound.arguments().iter().chain(compound.annotations.stored()).any(is_code)
+        }
+        _ => false,
+    }
+}
+
+/// Whether some literal in the term is like `p[X]` or `p[a|Rest]`, and so matches `p[source(self)]`.
+fn has_open_annotation(term: &Term) -> bool {
+    match term {
+        Term::List(_) => {
+            let mut items = term.items();
+            items.by_ref().any(has_open_annotation) || has_open_annotation(items.rest())
+        }
+        Term::Compound(compound) => {
+            let annotations = compound.annotations.stored();
+            annotations.iter().any(Term::is_variable)
+                || compound.arguments().iter().chain(annotations).any(has_open_annotation)
         }
         _ => false,
     }

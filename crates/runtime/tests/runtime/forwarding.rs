@@ -1,7 +1,9 @@
+use std::sync::{Arc, Mutex};
+
 use folkmoot_runtime::Performative::*;
 use folkmoot_runtime::*;
 
-use crate::{Stage, asker, show, show_answer, starts};
+use crate::{Stage, asker, listener, show, show_answer, starts};
 
 fn news() -> Message {
     Message::new(Inform).with_content("news")
@@ -97,4 +99,52 @@ fn nested_proxies_share_one_count_of_hops() {
     };
     assert_eq!(run(2), ["[end] inform news from second"]);
     assert!(run(1)[0].contains("no hop is left from second"));
+}
+
+/// Another platform, of which only `friend@there` is trusted. It keeps the acts that it is sent.
+#[derive(Default)]
+struct Abroad(Mutex<Vec<Performative>>);
+
+impl Transport for Abroad {
+    fn carry(&self, parcel: Parcel) -> Result<usize, String> {
+        let Parcel::Message(message) = parcel else { return Err("only messages".into()) };
+        self.0.lock().unwrap().push(message.performative());
+        Ok(0)
+    }
+
+    fn backlog(&self) -> usize {
+        0
+    }
+
+    fn announce(&self, _: &Change) {}
+
+    fn claims(&self, name: &str) -> bool {
+        name.ends_with("@there")
+    }
+
+    fn trusts(&self, sender: &str) -> bool {
+        sender == "friend@there"
+    }
+}
+
+#[test]
+fn an_agent_forwards_only_for_a_trusted_sender() {
+    let attempt = |sender: &str, outer: Message| {
+        let stage = Stage::new().with("relay", Agent::new(())).with("target", listener());
+        let abroad = Arc::new(Abroad::default());
+        let mut gateway = stage.system.attach(abroad.clone());
+        let forward = Forward::new(Targets::Agents(vec!["target".into()]), news());
+        gateway.deliver(outer.with_sender(sender).to("relay").with_content(forward)).unwrap();
+        (stage.run(), std::mem::take(&mut *abroad.0.lock().unwrap()))
+    };
+    for (outer, reply) in [
+        (Message::new(Proxy), NotUnderstood),
+        (Message::new(Propagate), NotUnderstood),
+        (Message::new(Proxy).with_protocol(Protocol::Recruiting).with_conversation_id("c"), Refuse),
+    ] {
+        let (refused, replies) = attempt("stranger@there", outer.clone());
+        assert_eq!((refused.lines, replies), (vec![], vec![reply]));
+        assert!(refused.warnings[0].ends_with("the sender is not trusted"), "{:?}", refused.warnings);
+        assert!(attempt("friend@there", outer).0.lines[0].ends_with("from relay"));
+    }
 }
