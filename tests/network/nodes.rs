@@ -66,6 +66,39 @@ fn names_the_directory_asks_plans_and_the_stop_cross_nodes() {
 
 #[test]
 #[ignore = "needs nats-server"]
+fn names_that_nodes_make_up_at_once_differ() {
+    let maker = r#"!go. +!go <- for (.range(_, 1, 20)) { .create_agent(Kid, "kid.asl"); .create_agent(boss, "kid.asl") }."#;
+    let boss = "+born : .count(born[source(_)], 80) <- .print(all).";
+    let kid = "!go. +!go <- .send(boss, tell, born).";
+    let folder = folder(&[("a.asl", maker), ("b.asl", maker), ("boss.asl", boss), ("kid.asl", kid)]);
+    let lines = check_same_outcome(folder.path(), "a.asl b.asl boss.asl", "a=a,b=b", &["a", "b", "main"]);
+    assert_eq!(lines, ["[boss] all"]);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_roles_of_a_protocol_can_be_on_two_nodes() {
+    let sale = "Sale { roles Buyer, Seller\n parameters out ID key, out item, out price
+        Buyer -> Seller: ask[out ID key, out item]
+        Seller -> Buyer: offer[in ID key, in item, out price] }";
+    let folder = folder(&[
+        ("sale.bspl", sale),
+        (
+            "shop.jcm",
+            "mas shop { agent ada agent bert protocol shop: sale.bspl { roles: Buyer = ada, Seller = bert } }",
+        ),
+        (
+            "ada.asl",
+            r#"!go. +!go <- .emit(ask(1, tea("green", [2.5]))). +offer(_, Item, Price) <- .print(Item, Price)."#,
+        ),
+        ("bert.asl", "+enabled(offer(ID, Item, _)) <- .emit(offer(ID, Item, 4))."),
+    ]);
+    let lines = check_same_outcome(folder.path(), "shop.jcm", "bert=far", &["main", "far"]);
+    assert_eq!(lines, [r#"[ada] tea("green",[2.5])4"#]);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
 fn a_node_that_starts_late_misses_nothing() {
     let broker = Broker::start(&[]);
     let folder =

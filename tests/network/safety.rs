@@ -35,6 +35,12 @@ fn faulty_options_are_refused_before_connecting() {
     check_refused(attempt(format!("--xmpp ann:sesame@{server}")), "use that XMPP server", "HOST:PORT");
     check_refused(attempt(format!("--xmpp {server} --ca a.asl")), "read the certificates", "PEM");
     check_refused(attempt(format!("--xmpp {server} --trust nobody")), "use an XMPP address", "name@domain");
+    check_refused(
+        attempt(format!("--nats {server} --nats-user ann")),
+        "log in to",
+        "set FOLKMOOT_NATS_SECRET",
+    );
+    check_refused(attempt(format!("--nats {server} --system {}", "x".repeat(5000))), "join", "--system");
     assert_eq!(attempt(format!("--nats {server} --virtual-time")).status, Some(2));
     listener.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err());
@@ -92,7 +98,11 @@ fn a_self_signed_certificate_needs_the_right_name_and_dates() {
         let broker = Broker::start(&["--tls", "--tlscert", &file("own.crt"), "--tlskey", &file("own.key")]);
         let node = run(&folder, &format!("a.asl --stay --nats localhost:{} --ca own.crt", broker.port));
         match problem {
-            None => assert_eq!(node.output(), ["[a] connected"]),
+            None => {
+                assert_eq!(node.output(), ["[a] connected"]);
+                let unaware = run(&folder, &format!("a.asl --nats localhost:{}", broker.port));
+                check_refused(unaware.finish(), "verify the NATS server", "UnknownIssuer");
+            }
             Some(problem) => check_refused(node.finish(), "verify the NATS server", problem),
         }
     }
@@ -147,6 +157,17 @@ fn a_node_goes_on_after_rubbish_from_the_broker() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
+fn a_broker_that_forbids_the_subjects_is_quoted_once() {
+    let rules = r#"authorization { users = [{ user: ann, password: open-sesame, permissions: { publish: other } }] }"#;
+    let folder = folder(&[STOPPER, ("nats.conf", rules)]);
+    let broker = Broker::start(&["-c", &folder.path().join("nats.conf").display().to_string()]);
+    let options = format!("a.asl --nats {} --nats-user ann --wait 1", broker.url());
+    let end = with_secret(folder.path(), &options, SECRET).finish();
+    assert_eq!(end.err.to_lowercase().matches("permissions violation").count(), 1, "{end:#?}");
+}
+
+#[test]
 #[ignore = "needs prosody and SPADE"]
 fn a_stranger_can_neither_run_code_nor_pass_as_another() {
     let server = Prosody::start();
@@ -163,7 +184,8 @@ fn a_stranger_can_neither_run_code_nor_pass_as_another() {
     let end = attempt("");
     assert_eq!(end.out, ["[guard] up", "[guard] [stranger@localhost]", "[guard] plans(0)"], "{}", end.err);
     assert_eq!(end.err.matches("taken only from trusted senders").count(), 5, "{}", end.err);
-    for why in ["levels deep", "more than 524288 bytes", "is not a date", "is no JID"] {
+    assert_eq!(end.err.matches("would match any source").count(), 3, "{}", end.err);
+    for why in ["control character", "levels deep", "more than 524288 bytes", "is not a date", "is no JID"] {
         assert!(end.err.contains(why), "{why}: {}", end.err);
     }
     let trusted = attempt("--trust stranger@localhost").out;

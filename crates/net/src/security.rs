@@ -150,6 +150,12 @@ impl ServerCertVerifier for Verifier {
             {
                 check_name(certificate, name).map(|()| ServerCertVerified::assertion())
             }
+            // That is all that the library says of a self-signed certificate that nobody gave.
+            Err(rustls::Error::InvalidCertificate(CertificateError::Other(error)))
+                if error.to_string().contains("CaUsedAsEndEntity") =>
+            {
+                Err(CertificateError::UnknownIssuer.into())
+            }
             verdict => verdict,
         }
     }

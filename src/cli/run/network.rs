@@ -109,6 +109,14 @@ fn secret(file: Option<&PathBuf>, variable: &str) -> Result<Option<Secret>, Conn
     Ok(file.map(Secret::from_file).transpose()?.or_else(|| Secret::from_env(variable)))
 }
 
+fn no_secret(server: &str, variable: &str) -> ConnectError {
+    ConnectError {
+        step: format!("log in to the {server} server"),
+        cause: "no password or secret is given".into(),
+        advice: format!("set {variable}, or use --{}-secret-file", server.to_lowercase()),
+    }
+}
+
 impl Args {
     /// Keeps the project's agents that belong on this node.
     pub fn place(&self, project: Project) -> Project {
@@ -153,6 +161,9 @@ impl Nodes {
             .wait(timeout.map_or(wait, |timeout| wait.min(timeout)));
         let nats = self.system.as_deref().or(project).into_iter().fold(nats, Nats::system);
         let secret = secret(self.nats_secret_file.as_ref(), NATS_SECRET)?;
+        if self.nats_user.is_some() && secret.is_none() {
+            return Err(no_secret("NATS", NATS_SECRET));
+        }
         Ok(Some(secret.into_iter().fold(nats, |nats, secret| nats.login(self.nats_user.as_deref(), secret))))
     }
 }
@@ -160,11 +171,8 @@ impl Nodes {
 impl Spade {
     fn xmpp(&self) -> Result<Option<Xmpp>, ConnectError> {
         let Some(server) = &self.xmpp else { return Ok(None) };
-        let secret = secret(self.xmpp_secret_file.as_ref(), XMPP_SECRET)?.ok_or_else(|| ConnectError {
-            step: "log in to the XMPP server".into(),
-            cause: "no password or secret is given".into(),
-            advice: format!("set {XMPP_SECRET}, or use --xmpp-secret-file"),
-        })?;
+        let secret = secret(self.xmpp_secret_file.as_ref(), XMPP_SECRET)?
+            .ok_or_else(|| no_secret("XMPP", XMPP_SECRET))?;
         let mut xmpp = match &self.xmpp_component {
             Some(domain) => Xmpp::component(server, domain, secret),
             None => self.xmpp_domain.as_deref().into_iter().fold(Xmpp::client(server, secret), Xmpp::domain),

@@ -73,15 +73,17 @@ fn create_agent(call: &mut Call) -> Fallible<bool> {
 }
 
 /// Starts an agent under the name in argument 0 or, if that is taken, under the first free `name_N`.
+/// On a node, a name that is made up holds the node's, since another may be making one up at the same time.
 fn spawn(call: &mut Call, make: impl Fn(&Call, &str) -> Agent) -> Fallible<bool> {
     let given = &call.arguments[0];
     let mut wanted = given.text().into_owned();
     if given.is_variable() {
         wanted.replace_range(..1, &wanted[..1].to_lowercase().replace('_', "agent"));
     }
-    let mut name = wanted.clone();
+    let stem = call.mind.context.node().map_or_else(|| wanted.clone(), |node| format!("{wanted}_{node}"));
+    let mut name = if given.is_variable() { stem.clone() } else { wanted };
     while call.mind.context.spawn(name.as_str(), make(call, &name)).is_err() {
-        name = call.mind.me.platform.next_name(&wanted);
+        name = call.mind.me.platform.next_name(&stem);
     }
     Ok(!given.is_variable() || call.unify(0, Term::string(name))?)
 }

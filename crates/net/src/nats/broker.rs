@@ -8,6 +8,7 @@ use async_nats::connection::State;
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, Event, ServerAddr, ServerError, Subscriber};
 use folkmoot_runtime::Handle;
 use futures_util::stream::{Select, select};
+use parking_lot::Mutex;
 use tokio::time::timeout;
 
 use super::Settings;
@@ -37,7 +38,8 @@ impl Broker {
         let servers = servers(&settings.url)?;
         let needs_tls = settings.security.ca.is_some()
             || !servers.iter().all(|server| settings.security.allows_plaintext_to(server.host()));
-        let system = system.clone();
+        // A refusal is repeated for every frame.
+        let (system, last) = (system.clone(), Mutex::new(None));
         let mut options = ConnectOptions::new()
             .name(format!("folkmoot {}", settings.node))
             .no_echo()
@@ -52,7 +54,9 @@ impl Broker {
                     Event::Disconnected if !system.is_stopping() => {
                         system.warn_user("the connection to the NATS server is lost; reconnecting")
                     }
-                    Event::ServerError(ServerError::Other(error)) => {
+                    Event::ServerError(ServerError::Other(error))
+                        if last.lock().replace(error.clone()).as_ref() != Some(&error) =>
+                    {
                         system.warn_user(&format!("the NATS server says: {error}"))
                     }
                     _ => {}
@@ -74,9 +78,7 @@ impl Broker {
         let broker = Self { client, system: token(&settings.system) };
         let subscribe = async |to| {
             let subscribed = broker.client.subscribe(broker.subject(to)).await;
-            subscribed.map_err(|error| {
-                ConnectError::new("subscribe", error, "choose a shorter name for the system")
-            })
+            subscribed.map_err(|error| ConnectError::new("subscribe", error, ""))
         };
         let inbox = select(subscribe(session).await?, subscribe(EVERYONE).await?);
         Ok((broker, inbox))

@@ -29,8 +29,8 @@ pub(super) struct Link<C> {
     pub node: String,
     pub epoch: u64,
     pub is_introduced: bool,
-    /// The agents that both nodes have.
-    pub clashes: Vec<Text>,
+    /// The agents that both nodes have, each with whether it was made after they met.
+    pub clashes: Vec<(Text, bool)>,
     /// What the other node last said of itself, if that it was quiet.
     pub quiet: Option<Vec<Tally>>,
     pub silence: Duration,
@@ -159,7 +159,7 @@ impl<C: Codec> Link<C> {
 
     fn apply(&mut self, change: Change) {
         if let Err(taken) = self.gateway.apply(change) {
-            self.clashes.push(taken.0);
+            self.clashes.push((taken.0, self.is_introduced));
         }
     }
 

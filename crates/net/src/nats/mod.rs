@@ -16,6 +16,7 @@ use std::time::Duration;
 use folkmoot_runtime::Handle;
 use folkmoot_runtime::acl::packed::Codec;
 
+use self::frame::LONGEST_NAME;
 pub use self::record::check_frame;
 use crate::{ConnectError, Secret, Security, network};
 
@@ -93,6 +94,14 @@ impl<C: Codec> Nats<C> {
     /// Connects, and waits for the other nodes. Spawn the first agents before this, so that those nodes know them
     /// from their start. The node leaves when the run ends.
     pub fn join(self, system: &Handle) -> Result<(), ConnectError> {
+        let Settings { node, system: name, .. } = &self.settings;
+        for (name, what) in [(node, "node"), (name, "system")] {
+            if name.is_empty() || name.len() > LONGEST_NAME {
+                let cause = format!("a {what}'s name has 1 to {LONGEST_NAME} bytes");
+                return Err(ConnectError::new("join", cause, format!("give another (--{what})")));
+            }
+        }
+        system.name_node(node);
         network::serve(system, |opening, closing| {
             node::run::<C>(self.settings, system.clone(), opening, closing)
         })

@@ -13,7 +13,7 @@ use tokio::time::{MissedTickBehavior, interval};
 
 use super::Settings;
 use super::broker::{Broker, Inbox};
-use super::frame::{EVERYONE, Frame, LONGEST_NAME, Status, Tally};
+use super::frame::{EVERYONE, Frame, Status, Tally};
 use super::link::{HEARTBEAT, Link};
 use crate::ConnectError;
 use crate::network::{Closing, Opening};
@@ -50,10 +50,6 @@ struct Node<C> {
 }
 
 pub(super) async fn run<C: Codec>(settings: Settings, system: Handle, opening: Opening, closing: Closing) {
-    if settings.node.is_empty() || settings.node.len() > LONGEST_NAME {
-        let cause = format!("a node's name has 1 to {LONGEST_NAME} bytes");
-        return opening.send(Err(ConnectError::new("join", cause, ""))).unwrap_or(());
-    }
     // Later sessions have higher numbers.
     let session = (system.date().0 as u64) << 20 | RandomState::new().hash_one(()) >> 44 | 1;
     let (broker, inbox) = match Broker::connect(&settings, session, &system).await {
@@ -185,6 +181,7 @@ impl<C: Codec> Node<C> {
         // It waits to hear that its last record has arrived.
         self.links.entry(session).and_modify(|link| link.owes_status = true);
         self.send().await;
+        self.check_clashes();
         self.check_joined();
         self.epochs.insert(session, GONE);
         if let Some(link) =
@@ -265,14 +262,21 @@ impl<C: Codec> Node<C> {
 
     fn check_clashes(&mut self) {
         for link in self.links.values_mut() {
-            for agent in link.clashes.drain(..) {
-                let clash = format!("node `{}` has an agent `{agent}` too", link.node);
-                match self.opening.take() {
-                    Some(opening) => _ = opening.send(Err(ConnectError::new("join", clash, PLACE_ADVICE))),
-                    None if self.is_closing => {}
-                    None => self.system.warn_user(&format!("{clash}, whose messages are rejected")),
+            let Some((agent, is_new)) = link.clashes.first() else { continue };
+            let clash = match link.clashes.len() - 1 {
+                0 => format!("node `{}` has an agent `{agent}` too", link.node),
+                more => {
+                    format!("node `{}` has an agent `{agent}` too, and {more} more of this one's", link.node)
                 }
+            };
+            match self.opening.take() {
+                Some(opening) => _ = opening.send(Err(ConnectError::new("join", clash, PLACE_ADVICE))),
+                None if self.is_closing => {}
+                // Both run on, each with an agent that the other cannot reach.
+                None if *is_new => self.system.report_outage(format!("{clash}, as both made one at once")),
+                None => self.system.warn_user(&format!("{clash}, whose messages are rejected")),
             }
+            link.clashes.clear();
         }
     }
 

@@ -83,6 +83,16 @@ impl Handle {
         }
     }
 
+    /// Says that this system is one node among several. The first name stays.
+    pub fn name_node(&self, name: &str) {
+        self.0.node.get_or_init(|| name.into());
+    }
+
+    /// This node's name, which no other bears: with it, names can be made up that are new on all nodes.
+    pub fn node(&self) -> Option<&Text> {
+        self.0.node.get()
+    }
+
     /// Whether `name` is an agent in another process.
     #[inline]
     pub fn is_remote(&self, name: &str) -> bool {

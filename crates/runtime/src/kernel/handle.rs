@@ -1,8 +1,8 @@
 //! The state that all threads share, and what anyone may do with it.
 
 use std::any::Any;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use folkmoot_acl::{Date, Message, Performative, Text};
@@ -40,6 +40,7 @@ pub(super) struct Shared {
     pub audience: RwLock<Audience>,
     pub closers: Mutex<Vec<Closer>>,
     pub outages: Mutex<Vec<String>>,
+    pub node: OnceLock<Text>,
     /// Set before unread mail is dropped with the system.
     pub is_dismantled: AtomicBool,
 }
@@ -168,6 +169,7 @@ impl Handle {
             audience: RwLock::default(),
             closers: Mutex::default(),
             outages: Mutex::default(),
+            node: OnceLock::new(),
             is_dismantled: AtomicBool::default(),
             config,
         }))
