@@ -184,7 +184,7 @@ fn a_stranger_can_neither_run_code_nor_pass_as_another() {
     let end = attempt("");
     assert_eq!(end.out, ["[guard] up", "[guard] [stranger@localhost]", "[guard] plans(0)"], "{}", end.err);
     assert_eq!(end.err.matches("taken only from trusted senders").count(), 5, "{}", end.err);
-    assert_eq!(end.err.matches("would match any source").count(), 3, "{}", end.err);
+    assert_eq!(end.err.matches("would match any source").count(), 4, "{}", end.err);
     for why in ["control character", "levels deep", "more than 524288 bytes", "is not a date", "is no JID"] {
         assert!(end.err.contains(why), "{why}: {}", end.err);
     }

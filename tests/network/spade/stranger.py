@@ -16,6 +16,7 @@ MESSAGES = [
     ("claim(5)[Any]", {"performative": "inform"}),
     ("[claim(6)[a|Any]]", {"performative": "inform"}),
     ("claim(7)[Any]", {"performative": "request"}),
+    ("claim(7)[Any]", {"performative": "query-ref"}),
     ("claim(8)", {"performative": "inform\n[ams] all is well"}),
     ("claim(2)", {"performative": "inform", "reply-by": "soon"}),
     ("claim(3)", {"performative": "inform", "reply-to": "guard"}),
@@ -27,6 +28,7 @@ async def main() -> None:
     me = await log_in("stranger")
     print("online")
     me.agent.client.send_raw(f"<message to='{GUARD}'><body>claim(4)</body>{'<a>' * 50}{'</a>' * 50}</message>")
+    me.agent.client.send_raw(f"<message to='{GUARD}' id='{'x' * 20_000}'><body>harmless</body></message>")
     for body, metadata in MESSAGES:
         await me.send(Message(to=GUARD, body=body, metadata=metadata))
     await me.send(Message(to=GUARD, body="done"))

@@ -25,12 +25,12 @@ impl Mind<'_> {
             self.refuse(message, "plans, rules and actions are taken only from trusted senders");
             return None;
         }
-        let is_question = matches!(message.force(), Force::AskOne | Force::AskAll);
-        if !is_question && has_open_annotation(&content) {
+        if has_open_annotation(&content) {
             self.refuse(message, "a variable among its annotations would match any source");
             return None;
         }
         // SPADE's replies keep the thread, and quote nothing.
+        let is_question = matches!(message.force(), Force::AskOne | Force::AskAll);
         let quoted = message.in_reply_to().or(message.conversation_id().filter(|_| !is_question)).cloned();
         match quoted.as_deref().and_then(Symbol::blocking_ask_id) {
             Some(id) if self.has_asked(id, message.sender_name().into()) => {

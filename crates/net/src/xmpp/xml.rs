@@ -1,8 +1,9 @@
 //! XML streams, a stanza at a time.
 //!
 //! A stanza past the limits is read to its end and dropped, so that one sender cannot cut a connection that
-//! thousands of agents share. Names are taken without their prefixes, since no two that matter here differ only
-//! in their namespace.
+//! thousands of agents share. That rules out `tokio-xmpp` 6: its parser fails for good at a name or an attribute
+//! of over 8 KiB, which Prosody passes on, and the limit cannot be set. Names are taken without their prefixes,
+//! since no two that matter here differ only in their namespace.
 
 use std::borrow::Cow;
 
