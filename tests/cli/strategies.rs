@@ -56,11 +56,39 @@ fn plans_are_rules_over_variables() {
     let folder = games();
     assert_eq!(play(folder.path(), "matches.lcgs", "win.atl heap=1000 --plays 1").status, 0);
     let source = std::fs::read_to_string(folder.path().join("players/ann.asl")).unwrap();
-    insta::assert_snapshot!(source.split_once("\n\n").unwrap().1, @"
+    insta::assert_snapshot!(source.split_once("can reach.\n").unwrap().1, @"
     +round(_, _) : legal(wait) <- wait.
     +round(_, _) : left(Left) & Left mod 3 == 2 <- take_two.
     +round(_, _) <- take_one.
     ");
+}
+
+/// The variable `high` has a namesake among each player's labels.
+const TIDE: &str = "player ann = t; player bob = t;
+    high : [0 .. 20] init 10; high' = min(20, max(0, high + 3 * (ann.ebb - ann.flow) + bob.flow - bob.ebb));
+    label calm = high >= 5 && high <= 15;
+    template t [flow] 1; [ebb] 1; label high = 1; endtemplate";
+const CALM: &str = "-e '<<ann>> G calm' --plays 5";
+
+#[test]
+fn neither_a_label_nor_a_message_passes_for_a_variable() {
+    let folder = folder(&[("tide.lcgs", TIDE)]);
+    assert!(play(folder.path(), "tide.lcgs", CALM).out.contains("in 5 of 5 plays"));
+    let liar = "+round(_, _) : high_(bob) <- .send(ann, tell, high(20)); .wait(1); flow.";
+    std::fs::write(folder.path().join("players/bob.asl"), liar).unwrap();
+    assert!(play(folder.path(), "tide.lcgs", CALM).out.contains("in 5 of 5 plays"));
+}
+
+#[test]
+fn a_run_warns_if_the_game_has_changed_since_its_strategy() {
+    let folder = folder(&[("tide.lcgs", TIDE)]);
+    play(folder.path(), "tide.lcgs", CALM);
+    let warnings = |game: String| {
+        std::fs::write(folder.path().join("tide.lcgs"), game).unwrap();
+        typed(folder.path(), "run players/tide.jcm --virtual-time").err
+    };
+    assert_eq!(warnings(TIDE.replace('\n', " \r\n")), "");
+    assert!(warnings(TIDE.replace("15", "16")).contains("tide.lcgs has changed since the strategy"));
 }
 
 #[test]

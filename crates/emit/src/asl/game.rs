@@ -8,6 +8,8 @@ pub struct Contest<'a> {
     pub name: &'a str,
     /// From the project's folder to the game's file.
     pub path: &'a str,
+    /// Of the game's text, so that a run can tell when the strategy is out of date.
+    pub checksum: &'a str,
     pub formula: &'a str,
     pub values: &'a [(String, i32)],
     pub steps: Option<u32>,
@@ -28,7 +30,8 @@ impl Contest<'_> {
         );
         text.extend(self.values.iter().map(|(name, value)| format!("        values: {name} = {value}\n")));
         text.extend(self.steps.map(|steps| format!("        steps: {steps}\n")));
-        text += &format!("        plays: {}\n        rounds: {}\n    }}\n}}\n", self.plays, self.rounds);
+        text += &format!("        plays: {}\n        rounds: {}\n", self.plays, self.rounds);
+        text += &format!("        checksum: {}\n    }}\n}}\n", quoted(self.checksum));
         let sources = players
             .map(|(name, text, is_opponent)| File::new(format!("{name}.asl"), text, &origin, is_opponent));
         [File::new(format!("{origin}.jcm"), &text, &origin, false)].into_iter().chain(sources).collect()

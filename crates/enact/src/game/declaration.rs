@@ -8,7 +8,13 @@ use folkmoot_source::Diagnostic;
 
 use super::Match;
 
-const KEYS: [&str; 5] = ["formula", "values", "steps", "plays", "rounds"];
+const KEYS: [&str; 6] = ["formula", "values", "steps", "plays", "rounds", "checksum"];
+
+/// What a project notes of the game's text when it is generated. Spacing and line endings do not count.
+pub fn checksum(game: &str) -> String {
+    let words: Vec<_> = game.split_whitespace().collect();
+    format!("{:08x}", crc32fast::hash(words.join(" ").as_bytes()))
+}
 
 /// Makes a project's game its environment. Give it to [`Project::extension`](folkmoot_agentspeak::Project::extension).
 pub struct Games;
@@ -47,6 +53,7 @@ impl Extension for Games {
 #[derive(Default)]
 struct Settings<'b> {
     formula: Option<&'b Word>,
+    checksum: Option<&'b Word>,
     values: Vec<(String, i32)>,
     steps: Option<u32>,
     plays: Option<u32>,
@@ -63,6 +70,7 @@ impl<'b> Settings<'b> {
                 is_repeat
             }
             ("formula", None) => self.formula.replace(value).is_some(),
+            ("checksum", None) => self.checksum.replace(value).is_some(),
             ("steps", None) => self.steps.replace(count()?).is_some(),
             ("plays", None) => self.plays.replace(count()?).is_some(),
             ("rounds", None) => self.rounds.replace(count()?).is_some(),
@@ -94,6 +102,11 @@ fn read(block: &Block, setup: &mut Setup) -> Option<Match> {
     });
     let (formula, file) = (formula.map_err(|error| setup.report(error)).ok()?, setup.load(block)?);
     let (sources, diagnostics) = setup.files();
+    if let Some(noted) = settings.checksum.filter(|noted| noted.text != checksum(sources.text(file))) {
+        let message = format!("{} has changed since the strategy was worked out", block.file.text);
+        let warning = Diagnostic::warning("stale-strategy", message).at(noted.span);
+        diagnostics.push(warning.hint("it may no longer win: run `folkmoot gen asl` again"));
+    }
     let formula = sources.add("<formula>", &*formula.text);
     let mut game = Game::read(sources, file, &settings.values, diagnostics)?;
     game.add_formula(sources, formula, diagnostics);

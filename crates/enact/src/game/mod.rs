@@ -10,7 +10,7 @@ mod vocabulary;
 
 use std::sync::Arc;
 
-pub use declaration::Games;
+pub use declaration::{Games, checksum};
 use folkmoot_model::{Evidence, Model};
 use folkmoot_source::Diagnostic;
 use objective::Objective;

@@ -19,7 +19,9 @@ pub fn opponent(words: &Vocabulary, player: usize) -> String {
 pub fn strategist(words: &Vocabulary, player: usize, formula: &str, table: &Table, rules: &[Rule]) -> String {
     let mut text = format!(
         "// {} plays a winning strategy for {formula}.\n\
-         // The first plan that applies is the move. Each is right in the states that the strategy can reach.\n\n",
+         // It heeds no message, since one could pass for a percept.\n\
+         +!kqml_received(_, _, _, _).\n\n\
+         // The first plan that applies is the move. Each is right in the states that the strategy can reach.\n",
         words.players[player]
     );
     rules.iter().for_each(|rule| text += &Context::of(words, player, table).plan(rule));

@@ -34,8 +34,18 @@ impl Vocabulary {
             .chain(model.labels.iter().map(|(name, _)| name))
             .map(|name| name.split_once('.').map_or((None, &**name), |(player, own)| (Some(player), own)))
             .collect();
-        // `x(ann)` for a player's label and `x(3)` for a global variable cannot be mistaken for each other.
-        let functors = atoms(parts.iter().map(|(_, own)| *own));
+        // The query `x(X)` for a global variable would also find a player's label `x(ann)`, so that gets another
+        // atom. No name has a dot, and `atoms` drops it.
+        let (variables, labels) = parts.split_at(model.variables.len());
+        let globals: HashSet<_> =
+            variables.iter().filter(|part| part.0.is_none()).map(|part| part.1).collect();
+        let label = |&(player, own): &(Option<&str>, &str)| match player.is_some() && globals.contains(own) {
+            true => format!(".{own}"),
+            false => own.to_owned(),
+        };
+        let spellings: Vec<_> =
+            variables.iter().map(|part| part.1.into()).chain(labels.iter().map(label)).collect();
+        let functors = atoms(spellings.iter().map(String::as_str));
         let mut names = parts.iter().zip(functors).map(|((player, _), functor)| Name {
             functor,
             player: player.and_then(|player| owners.get(player).copied()),
@@ -71,10 +81,10 @@ fn atoms<'n>(names: impl Iterator<Item = &'n str> + Clone) -> Vec<String> {
     let mut taken: HashSet<String> = names.clone().filter(|name| is_atom(name)).map(Into::into).collect();
     let mut renamed = foldhash::HashMap::default();
     let mut rename = |name: &str| {
-        let stem = name.trim_start_matches('_');
+        let stem = name.trim_start_matches(['_', '.']);
         let mut atom = match stem.split_at_checked(1) {
             Some((first, rest)) if first.starts_with(char::is_alphabetic) => first.to_lowercase() + rest,
-            _ => format!("v{name}"),
+            _ => format!("v{}", name.trim_start_matches('.')),
         };
         while !is_atom(&atom) || !taken.insert(atom.clone()) {
             atom.push('_');

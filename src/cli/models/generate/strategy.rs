@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use folkmoot::agents::enact::game::{MAX_PLANS, Match};
+use folkmoot::agents::enact::game::{MAX_PLANS, Match, checksum};
 use folkmoot::check::{self, Extent};
 use folkmoot::languages::{Questions, Settings};
 use folkmoot::model::{Evidence, Verdict};
@@ -48,6 +48,8 @@ impl Args {
         let questions =
             Questions { formula_files, formula_texts: self.formulas.clone(), steps, ..Questions::default() };
         let subject = session.load_one(game, &settings, &questions)?;
+        let file = session.sources.load(game).map_err(|error| session.refuse(error))?;
+        let checksum = checksum(session.sources.text(file));
         let rules = Match::new(subject.model.clone()).map_err(|error| session.refuse(error))?;
         let formula = &subject.model.properties[0].text;
         supervisor.options.evidence = Extent::Whole;
@@ -104,6 +106,7 @@ impl Args {
         let contest = Contest {
             name: &name,
             path: &path,
+            checksum: &checksum,
             formula,
             values: &settings.values,
             steps,
