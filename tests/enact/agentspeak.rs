@@ -37,6 +37,31 @@ fn an_emission_that_is_not_viable_fails_with_the_reason_and_never_leaves() {
 }
 
 #[test]
+fn neither_send_nor_a_belief_gets_round_the_protocol() {
+    let buyer = "!start.
+        +!start <- .emit(ask(1, tea)); .send(bert, tell, ask(2, jam)); .send(bert, untell, ask(1, tea));
+            .send(bert, signal, enabled(offer(3, jam, _))); .send(bert, tell, [hello, complete(sale(4, a, b, c))]);
+            .send(bert, tell, hello); .send(bert, askOne, ask(1, _), Answer); .print(Answer);
+            +offer(5, tea, 1); !try(accept(5, 1, yes)); !try(~ask(6, tea)).
+        +!try(Message) <- .emit(Message). -!try(_)[error_msg(Why)] <- .print(Why).";
+    let seller = "+protocol_error(_, _). +hello <- .findall(ID, ask(ID, _), All); .print(All).";
+    insta::assert_snapshot!(run(&[sale()], &[("ada", buyer), ("bert", seller)]).join("\n"));
+}
+
+#[test]
+fn a_warning_passes_on_no_control_character() {
+    let buyer = "!start. +!start <- .send(bert, tell, ask(1, \"\u{1b}[2J\")).";
+    assert!(run(&[sale()], &[("ada", buyer), ("bert", "")])[0].contains("ask(1,\"\u{fffd}[2J\")"));
+}
+
+#[test]
+fn a_plan_that_fits_no_message_is_pointed_out() {
+    let seller = "+enabled(offer(_, _)).\n+enabled(accept(_, _, _)).\n+ask(_).\n+complete(sale(_)).
+        +enabled(lamp). +enabled(_). +complete(task(_)). +accept(_, _, _). -enabled(offer(_, _, _)). +_.";
+    insta::assert_snapshot!(run(&[sale()], &[("ada", ""), ("bert", seller)]).join("\n"));
+}
+
+#[test]
 fn agents_are_told_what_is_enabled_and_can_ask() {
     let buyer = "+enabled(ask(ID, _)) <- .emit(ask(ID, tea)); .print(ID).
         +offer(ID, _, _) <- .findall(M, .enabled(M), All); .print(All); .emit(decline(ID, _, no));

@@ -14,7 +14,7 @@ pub trait Faculty: Any + Send {
     /// Runs once the agent has its initial beliefs and goals.
     fn start(&mut self, mind: &mut Awareness);
 
-    /// Sees each message first. Returns whether it has dealt with it.
+    /// Sees each message first, but for the answers to blocking asks. Returns whether it has dealt with it.
     fn take(&mut self, message: &Message, mind: &mut Awareness) -> bool;
 
     /// What it still waits for when the run ends.
@@ -60,6 +60,12 @@ impl<'a> Awareness<'a> {
         self.0.heeds(TriggerKind::Removed, literal)
     }
 
+    /// The literal of each plan for `+literal` or `-literal`, with the plan's file and line.
+    pub fn belief_triggers(&self) -> Vec<(Term, Symbol)> {
+        let plans = self.0.me.library.plans.iter().filter(|plan| plan.kind.is_belief());
+        plans.map(|plan| (plan.trigger.clone(), plan.term.origin())).collect()
+    }
+
     fn raise(&mut self, kind: TriggerKind, literal: Term) {
         if self.0.heeds(kind, &literal) {
             self.0.raise_external(kind, literal);
@@ -82,6 +88,7 @@ impl Mind<'_> {
     #[inline]
     pub(crate) fn offer_to_faculty(&mut self, message: &Message) -> bool {
         self.me.faculty.is_some()
+            && message.in_reply_to().is_none_or(|id| Symbol::blocking_ask_id(id).is_none())
             && self.with_faculty(|faculty, mind| faculty.take(message, mind)) == Some(true)
     }
 }

@@ -1,12 +1,14 @@
 //! How an AgentSpeak agent plays its roles: messages are beliefs, what is enabled is an event, and `.emit` sends.
 
 use folkmoot_agentspeak::{Awareness, Call, Faculty, Fault, Setup, Symbol, Term};
-use folkmoot_runtime::{Context, Message, Wait};
+use folkmoot_runtime::{Context, Force, Message, Wait};
 
+use super::signatures::Signatures;
 use super::{Emission, Instance, NotViable, Notice, Player};
 
 pub struct Roles {
     player: Player,
+    signatures: Signatures,
     /// With several casts, `protocol(Name)` annotates each message.
     is_annotating: bool,
     enabled: Symbol,
@@ -19,7 +21,14 @@ impl Roles {
     pub fn new(player: Player) -> Self {
         let is_annotating = player.casts().count() > 1;
         let any_enabled = Term::structure("enabled", [Term::variable(0)]);
-        Self { player, is_annotating, enabled: "enabled".into(), complete: "complete".into(), any_enabled }
+        Self {
+            signatures: Signatures::of(&player),
+            player,
+            is_annotating,
+            enabled: "enabled".into(),
+            complete: "complete".into(),
+            any_enabled,
+        }
     }
 
     fn literal(&self, instance: Instance) -> Term {
@@ -34,6 +43,14 @@ impl Roles {
     fn player(&mut self, mind: &Awareness) -> &mut Player {
         self.player.tell_disabled(mind.heeds_retraction(&self.any_enabled));
         &mut self.player
+    }
+
+    /// The content of an ordinary message that the agent would take for a part of an enactment.
+    fn imitation(&self, message: &Message) -> Option<Term> {
+        let is_news = matches!(message.force(), Force::Tell | Force::Untell | Force::Signal);
+        let content = is_news.then(|| Term::from(message.content()))?;
+        let imitates = content.items().chain([&content]).any(|item| self.signatures.covers(item));
+        imitates.then_some(content)
     }
 
     fn tell(&mut self, mind: &mut Awareness) {
@@ -57,16 +74,25 @@ impl Roles {
 
 impl Faculty for Roles {
     fn start(&mut self, mind: &mut Awareness) {
+        for (trigger, place) in mind.belief_triggers() {
+            if let Some(why) = self.signatures.misfit(&trigger) {
+                mind.context().warn(format!("no enactment will start the plan at {place}: {why}"));
+            }
+        }
         self.tell(mind);
     }
 
     fn take(&mut self, message: &Message, mind: &mut Awareness) -> bool {
-        let is_enacted = Player::is_enacted(message);
-        if is_enacted {
+        if Player::is_enacted(message) {
             self.player(mind).receive(message, mind.context());
-            self.tell(mind);
+        } else if let Some(content) = self.imitation(message) {
+            let reason = "it belongs to a protocol, and did not come by `.emit`".into();
+            self.player.reject(content, message.sender_name(), reason, mind.context());
+        } else {
+            return false;
         }
-        is_enacted
+        self.tell(mind);
+        true
     }
 
     fn waits(&self) -> Vec<Wait> {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use folkmoot_runtime::{Agent, Context, Message, Template};
 use rand::Rng;
 
-const NAME: &str = "bspl.courier";
+/// The agent that carries the messages of casts that [shuffle](super::Cast::shuffle).
+pub const COURIER: &str = "bspl.courier";
 /// The chance that a message arrives twice.
 const REPEATS: f64 = 0.3;
 
@@ -16,12 +17,12 @@ struct Parcel {
 
 /// Has a copy reach each receiver within `longest`, in the name of the agent whose turn it is.
 pub fn hand_over(message: Message, longest: Duration, context: &Context) {
-    if !context.exists(NAME) {
+    if !context.exists(COURIER) {
         // Another agent may just have done this, which is as good.
-        let _ = context.spawn(NAME, courier());
+        let _ = context.spawn(COURIER, courier());
     }
     let parcel = Parcel { message: message.with_sender(context.name().clone()), longest };
-    if let Err(gone) = context.signal(NAME, parcel) {
+    if let Err(gone) = context.signal(COURIER, parcel) {
         context.warn(format!("a message is lost: {gone}"));
     }
 }

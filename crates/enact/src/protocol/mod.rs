@@ -15,10 +15,12 @@ mod outlook;
 mod part;
 mod player;
 mod seat;
+mod signatures;
 mod udp;
 mod value;
 
 pub use cast::{Cast, SetupError};
+pub use courier::COURIER;
 pub use declaration::Protocols;
 pub use instance::Instance;
 pub use part::{Enacting, Part, Playing};

@@ -69,6 +69,10 @@ impl Player {
         self.seats.chunk_by(|a, b| a.cast.name() == b.cast.name()).map(|seats| &seats[0].cast)
     }
 
+    pub(super) fn seats(&self) -> &[Seat] {
+        &self.seats
+    }
+
     /// Whether to work out [`Notice::Disabled`], as it does by default.
     pub fn tell_disabled(&mut self, is_wanted: bool) {
         self.seats.iter_mut().for_each(|seat| seat.tells_disabled = is_wanted);
@@ -91,13 +95,17 @@ impl Player {
 
     /// Takes in a message. A duplicate is ignored; one that breaks the protocol is rejected, with a warning.
     pub fn receive(&mut self, message: &Message, context: &Context) {
-        let term = Term::from(message.content());
-        if let Err(reason) =
-            self.admit(cast_of(message).unwrap_or_default(), &term, message.sender_name(), context)
-        {
-            context.warn(format!("rejected {term:#} from {}: {reason}", message.sender_name()));
-            self.notices.push_back(Notice::Rejected(term, reason));
+        let (term, sender) = (Term::from(message.content()), message.sender_name());
+        if let Err(reason) = self.admit(cast_of(message).unwrap_or_default(), &term, sender, context) {
+            self.reject(term, sender, reason, context);
         }
+    }
+
+    pub(super) fn reject(&mut self, term: Term, sender: &str, reason: String, context: &Context) {
+        // A peer's text must not steer the terminal.
+        context
+            .warn(format!("rejected {term:#} from {sender}: {reason}").replace(char::is_control, "\u{fffd}"));
+        self.notices.push_back(Notice::Rejected(term, reason));
     }
 
     fn admit(&mut self, cast: &str, term: &Term, sender: &str, context: &Context) -> Result<(), String> {
@@ -187,6 +195,9 @@ impl Player {
         cast: Option<&str>,
         context: &Context,
     ) -> Result<(usize, Viable), Refusal> {
+        if !draft.is_plain_literal() && draft.text().starts_with('~') {
+            return Err("a message cannot be negated".to_owned().into());
+        }
         let (mut chosen, mut refusal) = (None, None);
         let senders: smallvec::SmallVec<[_; 2]> = self.senders(draft, cast).collect();
         for (seat, message) in senders {
