@@ -70,7 +70,9 @@ fn a_simulation_shows_the_first_run_that_violates_a_property() {
     let data = Report::of(&[("die.labs", die)], &words).data();
     let [summary, runs @ ..] = items(&data["sections"]) else { panic!("there is no section") };
     assert_eq!((&summary["frequencies"]["runs"], runs.len()), (&json!(3000), 11));
-    assert_eq!(runs[10]["timeline"]["steps"][0]["changes"], json!([[0, 199]]));
+    let step = &runs[10]["timeline"]["steps"][0];
+    assert_eq!(step["changes"], json!([[0, 199]]));
+    assert_eq!(data["texts"][index(&step["text"])], "A 0 does face <- [1..200] (value: 199)");
 }
 
 #[test]
@@ -85,6 +87,22 @@ fn a_run_has_the_messages_of_its_trace() {
         assert!(traced > 0 && traced == rows.iter().filter(|row| row.starts_with(kind)).count(), "{event}");
     }
     assert!(!report.folder.path().join("run.jsonl.part").exists());
+}
+
+#[test]
+fn a_shuffled_run_says_what_its_arrows_mean_and_has_no_line_for_the_courier() {
+    let project = "mas m { agent a agent b protocol p: p.bspl { roles: A = a, B = b shuffle: 1 } }";
+    let files = [
+        ("p.bspl", "P { roles A, B parameters out id key A -> B: ping[out id key] }"),
+        ("a.asl", "+enabled(Ping) <- .emit(Ping)."),
+        ("b.asl", ""),
+        ("m.jcm", project),
+    ];
+    let report = Report::of(&files, &["run", "m.jcm", "--virtual-time"]);
+    let section = &report.data()["sections"][0];
+    assert_eq!(section["facts"][0], "2 agents");
+    assert!(section["chart"]["caption"].as_str().unwrap().contains("may have sent it earlier"));
+    assert!(!report.text().contains("courier"));
 }
 
 #[test]

@@ -26,11 +26,11 @@ fn keys_step_round_a_lasso_with_changes_and_lines_marked() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn a_fault_is_marked_after_the_last_step() {
+fn a_fault_is_shown_first() {
     let report = Report::of(&[("x.lcgs", OVERFLOW)], &["check", "x.lcgs", "-e", "E F high"]);
     let page = Browser::showing(&report);
-    page.press(END);
     assert!(page.text("h2").contains("it would become 3"));
+    assert_eq!(page.text("h2 code"), "x");
     assert_eq!(page.texts(".now .tag, mark"), ["the fault comes next", "x + 1"]);
 }
 

@@ -20,6 +20,11 @@ function verdict({ status, bound }) {
   return status && html("span", { class: `tag ${status}` }, status + bound);
 }
 
+/** Sets as code what a diagnostic has between backticks. @param {string} text */
+function withCode(text) {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? html("code", {}, part) : part));
+}
+
 /**
  * The views that a section has, each made when it is first opened.
  * @param {Section} section
@@ -58,7 +63,7 @@ function showSection(section) {
     html(
       "header",
       {},
-      html("h2", {}, owner && html("span", { class: "aside" }, `${owner}: `), title),
+      html("h2", {}, owner && html("span", { class: "aside" }, `${owner}: `), withCode(title)),
       verdict(section),
       html("span", { class: "facts aside" }, facts.join(" · ")),
     ),
@@ -67,7 +72,7 @@ function showSection(section) {
       html(
         "ul",
         { class: "notes" },
-        notes.map((note) => html("li", {}, note)),
+        notes.map((note) => html("li", {}, withCode(note))),
       ),
     status !== "" && tabs.length > 0 && html("div", { class: "tabs" }, tabs),
     isBare &&
@@ -138,7 +143,7 @@ fill(document.body, [
     html(
       "ul",
       { class: "cautions" },
-      report.warnings.map((text) => html("li", {}, text)),
+      report.warnings.map((text) => html("li", {}, withCode(text))),
     ),
   main,
 ]);

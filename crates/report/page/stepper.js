@@ -128,7 +128,7 @@ export function stepper(course, { loopsTo = null, remarks, fault = [], bounds, l
     html("div", { class: "side" }, lead?.element, card("steps", "Steps", [], list.element), ending),
     html("div", { class: near ? "panels beside" : "panels" }, panels),
   );
-  go(0);
+  go(fault.length > 0 ? Infinity : 0);
   return { element, go, onKey: controls.onKey, leave: controls.pause };
 }
 

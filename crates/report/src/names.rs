@@ -37,11 +37,11 @@ pub fn describe_move(model: &Model, by: &Move) -> String {
 
 pub fn describe_named_move(model: &Model, by: &Move, name: &str) -> String {
     let command = by.command(model);
-    let choices = command
-        .choices
-        .iter()
-        .zip(&by.choices)
-        .map(|(choice, &value)| format!("{}: {}", choice.name, choice.describe(value)));
+    let choices = command.choices.iter().zip(&by.choices).map(|(choice, &value)| {
+        // A number after `#` only keeps a step's choices apart, as their order does here.
+        let name = choice.name.split_once('#').map_or(&*choice.name, |(name, _)| name);
+        format!("{name}: {}", choice.describe(value))
+    });
     let choices = choices.collect::<Vec<_>>().join(", ");
     match (model.scheduler, choices.is_empty()) {
         (None, true) => "time passes".into(),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use folkmoot::agents::enact::COURIER;
 use folkmoot::agents::{JsonlTracer, Outcome, TraceEvent, Tracer};
 use folkmoot::report::html::Recorder;
 use tempfile::TempPath;
@@ -38,7 +39,7 @@ pub struct Records {
 impl Records {
     pub fn open(args: &Args) -> Result<Self, Status> {
         let open = |path: &PathBuf| TraceFile::open(path).map_err(|error| unwritable(path, &error));
-        let report = args.report.clone().map(|path| (path, Arc::default()));
+        let report = args.report.clone().map(|path| (path, Arc::new(Recorder::with_carrier(COURIER))));
         Ok(Self { trace: args.trace.as_ref().map(open).transpose()?, report })
     }
 

@@ -21,12 +21,24 @@ const WAITS_SHOWN: usize = 20;
 const CAPTION: &str =
     "An arrow is a message at the moment when it was sent. Its receiver may have read it later.";
 
+const CAPTION_WITH_CARRIER: &str = "An arrow is a message at the moment when the simulated network let it \
+    through, which it may do twice. Its sender may have sent it earlier, and its receiver may have read it later.";
+
 /// A [`Tracer`] that keeps a run for [`Page::add_recording`].
 #[derive(Default)]
 pub struct Recorder(Mutex<Recording>);
 
+impl Recorder {
+    /// For a run in which the agent of this name, if it appears, only delays and repeats what others send. It
+    /// gets no line, and the chart says what its arrows mean.
+    pub fn with_carrier(name: &'static str) -> Self {
+        Self(Mutex::new(Recording { carrier: Some(name), ..Recording::default() }))
+    }
+}
+
 struct Recording {
     chart: Chart,
+    carrier: Option<&'static str>,
     rooms: HashMap<String, Text>,
     /// The rows that say of an earlier message that it was never read.
     unread: Vec<usize>,
@@ -43,6 +55,7 @@ impl Default for Recording {
     fn default() -> Self {
         Self {
             chart: Chart::new(CAPTION),
+            carrier: None,
             rooms: HashMap::default(),
             unread: Vec::new(),
             agents: 0,
@@ -68,6 +81,12 @@ impl Recording {
     /// Counts the event, and says whether there is room for it.
     fn admits(&mut self, event: &TraceEvent) -> bool {
         match event {
+            TraceEvent::Spawned { agent } | TraceEvent::Ended { agent, .. } | TraceEvent::Timer { agent }
+                if self.carrier == Some(agent) =>
+            {
+                self.chart.caption = CAPTION_WITH_CARRIER.into();
+                return false;
+            }
             TraceEvent::Spawned { .. } => self.agents += 1,
             TraceEvent::Sent { .. } => self.sent += 1,
             TraceEvent::Overheard { .. } => self.overheard += 1,
