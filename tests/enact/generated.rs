@@ -92,6 +92,26 @@ fn a_generated_project_runs_and_keeps_edits() {
     let seller = folder.path().join("out/shop/seller.asl");
     let edited = std::fs::read_to_string(&seller).unwrap().replace("\"price\"", "4");
     std::fs::write(&seller, &edited).unwrap();
-    assert!(run("gen asl sale.bspl -o out/shop").1.starts_with("kept your"));
+    assert!(run("gen asl sale.bspl -o out/shop").1.starts_with("kept your out/shop/seller.asl\n"));
     assert!(run("run out/shop/sale.jcm").1.contains(r#""item",4,"#));
+
+    for (protocol, caveat) in [
+        (SALE.replace("in item, out price", "out price, in item"), "seller.asl, which is out of date"),
+        (SALE.replace("Sale", "Deal"), "buyer.asl, which was not generated from this model"),
+    ] {
+        std::fs::write(folder.path().join("sale.bspl"), protocol).unwrap();
+        assert!(run("gen asl sale.bspl -o out/shop").1.contains(caveat), "{caveat}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_path_is_named_exactly_or_refused() {
+    let names = ["\"é\"{.bspl", "a\\n.bspl"];
+    let folder = folder_with(&names.map(|name| (name, SALE)));
+    let generate = |name| folkmoot(folder.path(), &format!("gen asl {name} -o out"));
+    assert_eq!(generate(names[0]).0, 0);
+    assert!(folkmoot(folder.path(), "run out/sale.jcm --virtual-time").1.contains("complete"));
+    let (status, _, error) = generate(names[1]);
+    assert!(status == 6 && error.contains("no backslash"), "{error}");
 }

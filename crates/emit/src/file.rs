@@ -42,6 +42,11 @@ impl File {
             (false, _) => Standing::Foreign,
         }
     }
+
+    /// Whether a file on disk began as this very text, whatever edits came after.
+    pub fn is_basis_of(&self, existing: &str) -> bool {
+        existing.trim_start_matches('\u{feff}').lines().next() == self.text.lines().next()
+    }
 }
 
 fn source(origin: &str) -> String {

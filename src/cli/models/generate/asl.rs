@@ -82,6 +82,10 @@ pub fn path_from(session: &mut Session, folder: &Path, model: &Path) -> Result<S
         Status::Failed
     })?;
     let shared = folder.iter().zip(&model).take_while(|(a, b)| a == b).count();
-    let up = folder.iter().skip(shared).map(|_| "..".into());
-    Ok(up.chain(model.iter().skip(shared).map(|part| part.to_string_lossy())).collect::<Vec<_>>().join("/"))
+    let up = folder.iter().skip(shared).map(|_| Some(".."));
+    let parts: Option<Vec<_>> = up.chain(model.iter().skip(shared).map(|part| part.to_str())).collect();
+    parts.map(|parts| parts.join("/")).filter(|path| asl::can_name(path)).ok_or_else(|| {
+        let error = Diagnostic::error("bad-path", format!("a project file cannot name {}", model.display()));
+        session.refuse(error.hint("give it a path in UTF-8, with no backslash or carriage return"))
+    })
 }

@@ -47,7 +47,14 @@ pub fn save(session: &mut Session, folder: &Path, files: &[File]) -> Result<Stat
         match existing.as_ref().map(|text| file.standing_of(text)) {
             _ if existing.as_ref() == Some(&file.text) => {}
             None | Some(Standing::Untouched) => due.push((path, file)),
-            Some(_) if file.is_template => kept.push(path),
+            Some(standing) if file.is_template => {
+                let caveat = match standing {
+                    Standing::Foreign => ", which was not generated from this model",
+                    _ if existing.is_some_and(|text| file.is_basis_of(&text)) => "",
+                    _ => ", which is out of date: generate into an empty folder, and compare",
+                };
+                kept.push(format!("kept your {}{caveat}\n", path.display()));
+            }
             Some(standing) => {
                 let what = if standing == Standing::Edited {
                     "has been edited"
@@ -73,7 +80,7 @@ pub fn save(session: &mut Session, folder: &Path, files: &[File]) -> Result<Stat
     let removed = outdated(folder, files).into_iter().filter(|path| std::fs::remove_file(path).is_ok());
     removed
         .for_each(|path| session.say(|| format!("removed {}, which is no longer needed\n", path.display())));
-    kept.iter().for_each(|path| session.say(|| format!("kept your {}\n", path.display())));
+    session.say(|| kept.concat());
     session.say(|| format!("wrote {} of {} files in {}\n", due.len(), files.len(), folder.display()));
     Ok(Status::Done)
 }
