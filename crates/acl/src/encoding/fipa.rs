@@ -84,6 +84,7 @@ fn agent(expr: &Expr) -> Result<AgentId, DecodeError> {
 }
 
 pub fn encode(message: &Message) -> String {
+    let mut keywords = sexp::Keywords::default();
     let binary = |bytes: &[u8]| format!(":X-{BINARY} Base64 :content \"{}\"", fields::base64(bytes));
     // This needs a counted string, which JADE miscounts unless it is ASCII.
     let is_unquotable = |text: &str| text.ends_with('\\') && !text.is_ascii();
@@ -102,7 +103,7 @@ pub fn encode(message: &Message) -> String {
         Field::Text(name, text) => format!(":{name} {}", sexp::atom(text, Fipa)),
         Field::ReplyBy(date) => format!(":reply-by {}", date.to_fipa()),
         Field::Topic(topic) => write_user("topic", topic),
-        Field::User(key, value) => write_user(key, value),
+        Field::User(key, value) => write_user(&keywords.fresh(key), value),
     });
     let force = message.is_kqml().then(|| write_user(FORCE, message.force().name()));
     sexp::list(message.performative().name(), items.chain(force))

@@ -47,6 +47,7 @@ fn parameter(builder: Builder, key: &str, value: &Expr, now: Date) -> Result<Bui
 
 pub fn encode(message: &Message) -> String {
     let agent = |agent: &AgentId| sexp::atom(&agent.name, Kqml);
+    let mut keywords = sexp::Keywords::default();
     let items = fields::fields(message).into_iter().map(|field| match field {
         Field::Sender(sender) => format!(":sender {}", agent(sender)),
         Field::Agents(name, [one]) => format!(":{name} {}", agent(one)),
@@ -60,7 +61,7 @@ pub fn encode(message: &Message) -> String {
         Field::ReplyBy(date) => format!(":reply-by {}", date.to_fipa()),
         Field::Topic(topic) => format!(":topic {}", sexp::atom(topic, Kqml)),
         Field::User(key, value) => {
-            let key = sexp::keyword(key);
+            let key = keywords.fresh(key);
             let is_ambiguous =
                 fields::is_standard(&fields::fold(&key)) || fields::strip_user_prefix(&key).is_some();
             let prefix = if is_ambiguous || key.is_empty() { "X-" } else { "" };

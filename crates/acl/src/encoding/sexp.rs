@@ -197,3 +197,17 @@ pub(crate) fn list(head: &str, items: impl IntoIterator<Item = String>) -> Strin
 pub(crate) fn keyword(name: &str) -> String {
     name.replace(|c: char| c <= ' ' || "()\"#'`,".contains(c), "_")
 }
+
+/// The keywords of one message. Names that would be spelt alike are kept apart, since a repeat cannot be decoded.
+#[derive(Default)]
+pub(super) struct Keywords(std::collections::HashSet<String>);
+
+impl Keywords {
+    pub fn fresh(&mut self, name: &str) -> String {
+        let mut spelt = keyword(name);
+        while !self.0.insert(spelt.to_ascii_lowercase()) {
+            spelt.push('_');
+        }
+        spelt
+    }
+}

@@ -203,3 +203,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn parameters_whose_names_are_spelt_alike_both_survive() {
+    let message = Message::new(Performative::Inform).with_parameter("a b", "1").with_parameter("a#b", "2");
+    for copy in [fipa::decode(fipa::encode(&message), Date(0)), kqml::decode(kqml::encode(&message), Date(0))]
+    {
+        let parameters: Vec<_> =
+            copy.unwrap().parameters().iter().map(|(key, value)| format!("{key}={value}")).collect();
+        assert_eq!(parameters, ["a_b=1", "a_b_=2"]);
+    }
+}
