@@ -42,4 +42,9 @@ mod manual {
     struct Library;
     #[doc = include_str!("../docs/reports.md")]
     struct Reports;
+    #[doc = include_str!("../docs/enactment.md")]
+    struct Enactment;
+    #[cfg(feature = "net")]
+    #[doc = include_str!("../docs/networking.md")]
+    struct Networking;
 }

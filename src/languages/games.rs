@@ -1,7 +1,5 @@
 //! Loading LCGS and JSON games.
 
-use std::path::Path;
-
 use folkmoot_lcgs::Game;
 use folkmoot_model::{Model, Step, Trace};
 use folkmoot_report::{Caption, Narrator, PlainNarrator, Story};
@@ -17,8 +15,7 @@ pub(super) fn load(input: &Input, diagnostics: &mut Diagnostics) -> Option<Vec<S
         diagnostics.push(error.hint("a game has none of its own: give a formula file, or -e FORMULA"));
     }
     for &file in input.formulas {
-        if extension(Path::new(sources.name(file))) == "json"
-            || sources.text(file).trim_start().starts_with(['{', '"'])
+        if extension(sources.name(file)) == "json" || sources.text(file).trim_start().starts_with(['{', '"'])
         {
             game.add_json_formula(sources, file, diagnostics);
         } else {

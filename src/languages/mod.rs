@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use folkmoot_model::Model;
 use folkmoot_report::Narrator;
 use folkmoot_report::html::Topic;
+pub use folkmoot_source::extension;
 use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources};
 
 /// A model, its properties, and how to speak of it.
@@ -116,9 +117,4 @@ pub fn load(
         &Input { file: file?, settings, questions, formulas: &formulas, refines: refines?, sources },
         diagnostics,
     )
-}
-
-/// A file's extension in lower case, which is what tells its format.
-pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

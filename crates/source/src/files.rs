@@ -132,6 +132,11 @@ impl Sources {
     }
 }
 
+/// A file's extension in lower case, which is what tells its format.
+pub fn extension(path: impl AsRef<Path>) -> String {
+    path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
 fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
     let too_large = || std::io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
     let file = File::open(path)?;

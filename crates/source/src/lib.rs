@@ -11,5 +11,5 @@ mod render;
 
 pub use cursor::{Cursor, MAX_NESTING, Parsed, Reported, Token, TokenKind};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, closest};
-pub use files::{FileId, Location, MAX_FILE_BYTES, Sources, Span};
+pub use files::{FileId, Location, MAX_FILE_BYTES, Sources, Span, extension};
 pub use lexing::{LexError, skip_block_comment};

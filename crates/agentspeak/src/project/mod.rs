@@ -112,7 +112,7 @@ impl Project {
     /// Adds the agents of a `.mas2j` or `.jcm` file, or one agent named after an `.asl` file.
     pub fn file(mut self, path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let extension = folkmoot_source::extension(path);
         let folder = path.parent().unwrap_or(Path::new(""));
         if !std::mem::replace(&mut self.has_home, true) {
             self.loader.home = folder.into();

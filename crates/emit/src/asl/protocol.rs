@@ -115,6 +115,7 @@ fn body(steps: impl Iterator<Item = String>) -> String {
 
 /// `item-id` gives `ItemId`.
 fn variable(parameter: &str) -> String {
+    let parameter = deunicode::deunicode(parameter);
     let words =
         parameter.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let name: String = words.map(|word| word[..1].to_uppercase() + &word[1..]).collect();

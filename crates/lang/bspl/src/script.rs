@@ -121,10 +121,10 @@ fn implicit(
     }
 }
 
-/// `RequestLabel` and `Request-label` both give `request_label`.
+/// `RequestLabel` and `Request-label` both give `request_label`, and `Käufer` gives `kaufer`.
 fn atom(name: &str) -> String {
     let (mut spaced, mut previous) = (String::new(), ' ');
-    for letter in name.chars() {
+    for letter in deunicode::deunicode(name).chars() {
         if letter.is_ascii_uppercase() && (previous.is_ascii_lowercase() || previous.is_ascii_digit()) {
             spaced.push(' ');
         }

@@ -22,7 +22,7 @@ mod resolve;
 mod syntax;
 
 use folkmoot_model::{Model, atl};
-use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources, Span};
+use folkmoot_source::{Diagnostic, Diagnostics, FileId, Sources, Span, extension};
 
 /// The most players that a game may have.
 pub const MAX_PLAYERS: usize = 1000;
@@ -45,7 +45,7 @@ impl Game {
         values: &[(String, i32)],
         diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
-        if !sources.name(file).to_lowercase().ends_with(".json") {
+        if extension(sources.name(file)) != "json" {
             return Self::from_lcgs(sources, file, values, diagnostics);
         }
         let unknown = |(name, _): &(String, i32)| {
