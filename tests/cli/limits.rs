@@ -99,3 +99,10 @@ fn a_huge_file_or_name_gets_a_short_message() {
     assert!(answer.status == 6 && answer.err.contains("larger than 256 MiB"), "{answer:?}");
     assert_refused("index", "a.lcgs", &format!("label l = {};", "y".repeat(200_000)), "is not declared");
 }
+
+#[test]
+fn evidence_that_outgrows_the_memory_leaves_the_verdict() {
+    let folder = folder(&[("a.lcgs", "x : [0 .. 1] init 0; x' = 1 - x;")]);
+    let answer = capped(folder.path(), "check a.lcgs --steps 100000000 -e 'A F x == 2' --memory 60M");
+    assert!(answer.status == 10 && answer.out.starts_with("violated"), "{answer:?}");
+}

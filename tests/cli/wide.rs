@@ -78,3 +78,21 @@ fn long_behaviours_agree_with_the_reference() {
         assert_engines_agree("a.labs", &swarm, &["always x of 0 < 3".into(), "eventually x of 0 = 2".into()]);
     }
 }
+
+#[test]
+fn hard_properties_do_not_keep_the_solver_from_a_later_one() {
+    let folder = crate::folder(&[("a.lcgs", "x : [0 .. 1000000] init 0; x' = min(x + 1, 1000000);")]);
+    let formula_texts = (900_000..900_024).chain([1]).map(|value| format!("A G x != {value}")).collect();
+    let (questions, mut found) = (Questions { formula_texts, ..Questions::default() }, Diagnostics::new());
+    let subjects = load(
+        &folder.path().join("a.lcgs"),
+        &Settings::default(),
+        &questions,
+        &mut Sources::new(),
+        &mut found,
+    );
+    let (options, control) = (Options { engine: Engine::Sat, ..Options::default() }, Control::default());
+    let outcomes =
+        check(&subjects.unwrap()[0].model, &options, &control, &mut found, |_| control.stop("one is enough"));
+    assert_eq!(outcomes.unwrap()[24].verdict, Verdict::Violated);
+}

@@ -60,28 +60,39 @@ pub fn initial_state(model: &Model, poll: &dyn Fn(usize) -> Result<(), Halt>) ->
 pub fn check(model: &Model, proofs: Proofs, referee: &dyn Referee) -> Result<(), Halt> {
     /// Each property in hand has three solvers, and a copy of the expressions in each.
     const AT_ONCE: usize = 24;
-    let mut suits_all = true;
-    let mut quests = (0..model.properties.len())
-        .filter(|&property| referee.is_open(property))
-        .filter_map(|property| {
-            Quest::of(model, property).or_else(|| {
-                suits_all = false;
-                None
-            })
-        })
-        .peekable();
-    while quests.peek().is_some() {
-        pursue(model, &quests.by_ref().take(AT_ONCE).collect::<Vec<_>>(), proofs, referee)?;
+    let mut pending: Vec<_> = (0..model.properties.len()).collect();
+    let (mut suits_all, mut effort) = (true, 1 << 8);
+    // While there are several groups, they take turns of growing length, so that a hard property holds up no other.
+    while !pending.is_empty() {
+        effort = if pending.len() <= AT_ONCE { u64::MAX } else { u64::saturating_mul(effort, 4) };
+        for group in std::mem::take(&mut pending).chunks(AT_ONCE) {
+            let open = group.iter().filter(|&&property| referee.is_open(property));
+            let quests: Vec<_> = open.map(|&property| Quest::of(model, property)).collect();
+            suits_all &= quests.iter().all(Option::is_some);
+            pending.extend(pursue(
+                model,
+                &Vec::from_iter(quests.into_iter().flatten()),
+                proofs,
+                effort,
+                referee,
+            )?);
+        }
     }
-    drop(quests);
     match suits_all {
         true => Ok(()),
         false => Err(Halt::Beyond("the SAT engine takes only properties that one path can settle".into())),
     }
 }
 
-/// The method that has worked least goes next.
-fn pursue(model: &Model, quests: &[Quest], proofs: Proofs, referee: &dyn Referee) -> Result<(), Halt> {
+/// The method that has worked least goes next, until each has made `most_effort`. Gives the properties on which
+/// more can be done.
+fn pursue(
+    model: &Model,
+    quests: &[Quest],
+    proofs: Proofs,
+    most_effort: u64,
+    referee: &dyn Referee,
+) -> Result<Vec<usize>, Halt> {
     // Work stops when the property that it is for has been decided.
     let current = std::cell::Cell::new(0);
     let poll = |bytes| {
@@ -100,7 +111,12 @@ fn pursue(model: &Model, quests: &[Quest], proofs: Proofs, referee: &dyn Referee
     }
     loop {
         methods.retain(|(_, quest, _)| referee.is_open(quest.property));
-        let Some(next) = (0..methods.len()).min_by_key(|&at| methods[at].0) else { return Ok(()) };
+        let least = (0..methods.len()).min_by_key(|&at| methods[at].0);
+        let Some(next) = least.filter(|&at| methods[at].0 < most_effort) else {
+            let mut unfinished: Vec<_> = methods.iter().map(|(_, quest, _)| quest.property).collect();
+            unfinished.dedup();
+            return Ok(unfinished);
+        };
         let (effort, quest, method) = &mut methods[next];
         let before = budget.effort();
         current.set(quest.property);

@@ -150,6 +150,8 @@ impl Explainer<'_> {
                     trace.ends_in_dead_end |= demand.is_dead_end;
                     break demand.here;
                 }
+                // The trace is copied as it is replayed and shown.
+                self.judge.spend(2 * size_of_val(&state[..]) + 8 * size_of::<Step>())?;
                 self.postpone_all(&demand.here, &state);
                 trace.steps.push(self.step(purpose, &state, &on_path)?);
                 evidence.purposes.push(purpose);

@@ -41,7 +41,7 @@ pub fn check(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<(
 
 fn search(model: &Model, compile: Compile, referee: &dyn Referee, may_abstract: bool) -> Result<(), Halt> {
     let watch = Watch::properties(model);
-    let programs = Programs::new(model, &watch, compile)?;
+    let programs = programs(model, &watch, compile, referee)?;
     let start = |is_probe| {
         let explorer = Explorer::new(model, &watch, &programs, referee);
         // Whoever asks for compiled code at once expects a long search.
@@ -76,7 +76,7 @@ fn search(model: &Model, compile: Compile, referee: &dyn Referee, may_abstract: 
 /// Counts the reachable states.
 pub fn count(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<Counts, Halt> {
     let watch = Watch::everything(model);
-    let programs = Programs::new(model, &watch, compile)?;
+    let programs = programs(model, &watch, compile, referee)?;
     let mut explorer = Explorer::new(model, &watch, &programs, referee);
     explorer.add_all_initial()?;
     while explorer.advance(&watch, &[0])? {}
@@ -106,6 +106,14 @@ pub fn count(model: &Model, compile: Compile, referee: &dyn Referee) -> Result<C
         initial_states: (*initial_count).into(),
         data_states: data_states.into(),
     })
+}
+
+/// Each command has code for each word of the state, so that of a huge swarm may not fit.
+fn programs(model: &Model, watch: &Watch, compile: Compile, referee: &dyn Referee) -> Result<Programs, Halt> {
+    const BYTES_PER_WORD: usize = 100;
+    let words = model.variables.iter().map(|variable| variable.range.bits() as usize).sum::<usize>() / 64;
+    referee.poll(model.commands().count().saturating_mul(words * BYTES_PER_WORD))?;
+    Programs::new(model, watch, compile)
 }
 
 struct Search<'a> {
