@@ -9,6 +9,7 @@ fn crates_use_only_what_the_architecture_allows() {
     let page = read(Path::new("ARCHITECTURE.md"));
     let rows: Vec<Vec<&str>> = page
         .lines()
+        .take_while(|&line| line != "## The model")
         .filter(|line| line.starts_with("| `"))
         .map(|row| row.split('|').map(str::trim).collect())
         .collect();

@@ -1,4 +1,4 @@
-//! What all commands share of the outside world: the two streams and Ctrl-C.
+//! What all commands share of the outside world: the two streams.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::time::Duration;
@@ -30,15 +30,6 @@ pub fn is_coloured() -> bool {
 
 pub fn show_diagnostics(diagnostics: &Diagnostics, sources: &Sources) {
     remark(&diagnostics.render(sources, is_coloured()));
-}
-
-/// Calls `stop` at the first Ctrl-C. The second ends the process.
-pub fn on_interrupt(stop: impl Fn() + Send + 'static) {
-    let mut asked = false;
-    // Without a handler Ctrl-C still ends the process, only without a report.
-    let _ = ctrlc::set_handler(move || {
-        if std::mem::replace(&mut asked, true) { std::process::exit(130) } else { stop() }
-    });
 }
 
 /// A value parser for an option that takes seconds.

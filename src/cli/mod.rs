@@ -7,6 +7,7 @@ mod models;
 mod new;
 #[cfg(feature = "agents")]
 mod run;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -65,7 +66,13 @@ fn refuse(error: &clap::Error) -> ! {
         let diagnostic = Diagnostic::error("usage", message).to_json(&Sources::new());
         console::print(&format!("{}\n", serde_json::json!({"format": 1, "diagnostics": [diagnostic]})));
     }
-    error.exit()
+    match error.print() {
+        Err(failure) if !error.use_stderr() && failure.kind() != std::io::ErrorKind::BrokenPipe => {
+            console::remark(&format!("error: cannot write the output: {failure}\n"));
+            std::process::exit(Status::Failed as i32)
+        }
+        _ => std::process::exit(error.exit_code()),
+    }
 }
 
 fn complete(shell: clap_complete::Shell) -> Status {

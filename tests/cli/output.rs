@@ -80,3 +80,63 @@ fn each_line_of_a_trace_names_its_format() {
         trace.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["format"].clone()).collect();
     assert!(formats.len() > 1 && formats.iter().all(|format| format == 1), "{trace}");
 }
+
+#[cfg(unix)]
+#[test]
+fn no_output_replaces_an_input_by_any_route() {
+    let files = [
+        ("a.lcgs", COUNTER),
+        ("goal.txt", "E F x == 3"),
+        ("a.asl", "{ include(\"facts.pl\") }"),
+        ("facts.pl", "b."),
+    ];
+    let folder = folder(&files);
+    for link in ["link.html", "link.dot"] {
+        std::os::unix::fs::symlink("a.lcgs", folder.path().join(link)).unwrap();
+    }
+    for command in [
+        "run a.asl --trace facts.pl",
+        "run a.asl --trace a.lcgs",
+        "run a.asl --report link.html",
+        "run a.asl --trace new.html --report new.html",
+        "check a.lcgs goal.txt -g goal.txt",
+        "check a.lcgs goal.txt -g a.asl",
+        "check a.lcgs goal.txt --report link.html",
+        "check a.lcgs goal.txt -g new.html --report new.html",
+        "graph a.lcgs -o link.dot",
+        "gen c a.lcgs goal.txt -o goal.txt",
+    ] {
+        assert!(matches!(typed(folder.path(), command).status, 2 | 6), "{command}");
+        assert!(
+            files
+                .iter()
+                .all(|(name, text)| std::fs::read_to_string(folder.path().join(name)).unwrap() == *text)
+        );
+        assert_eq!(folder.path().read_dir().unwrap().count(), 6, "{command}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_an_output_replaces_keeps_its_privacy_and_a_log_keeps_its_lines() {
+    let folder = folder(&[("a.asl", "b."), ("r.html", ""), ("log", "earlier\n"), ("t.jsonl.part", "killed")]);
+    let run = "chmod 600 r.html; \"$0\" run a.asl --report r.html --trace /dev/stdout >> log; \"$0\" run a.asl --trace t.jsonl";
+    let answer =
+        crate::script(folder.path(), &format!("{run}; stat -c %a r.html; head -n 1 log; cat t.jsonl.part"));
+    assert_eq!(answer.merged(), (0, "600\nearlier\nkilled".into()));
+}
+
+#[cfg(unix)]
+#[test]
+fn sigterm_ends_a_run_in_order() {
+    use std::io::BufRead;
+    let folder = folder(&[("a.asl", "!g. +!g <- .print(up); .wait(600000).")]);
+    let mut command = std::process::Command::new(crate::FOLKMOOT);
+    command.current_dir(&folder).args(["run", "a.asl", "--trace", "t.jsonl", "--report", "r.html"]);
+    let mut child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+    std::io::BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM)
+        .unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(5));
+    assert!(["t.jsonl", "r.html"].iter().all(|name| folder.path().join(name).metadata().unwrap().len() > 0));
+}

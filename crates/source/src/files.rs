@@ -92,6 +92,11 @@ impl Sources {
             .hint("the file has another encoding; save it as UTF-8"))
     }
 
+    /// Whether one of the texts was read from this file, whose path is canonical.
+    pub fn holds(&self, path: &Path) -> bool {
+        self.files.iter().any(|file| Path::new(&file.name).canonicalize().is_ok_and(|read| read == path))
+    }
+
     pub fn name(&self, file: FileId) -> &str {
         &self.files[file.0 as usize].name
     }

@@ -44,7 +44,7 @@ fn remedy(character: char) -> Option<String> {
         '≤' => "<=",
         '≥' => ">=",
         '≠' => "!=",
-        '¬' => "!",
+        '¬' => return Some("type `!`, or in AgentSpeak `not` or `~`".into()),
         '×' => "*",
         '«' | '⟪' | '《' => "<<",
         '»' | '⟫' | '》' => ">>",

@@ -16,6 +16,7 @@ use super::operands::{Asked, Operands};
 use super::replay::Question;
 use super::session::{Session, Voice};
 use super::{Status, console, report, simulate};
+use crate::cli::files;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  folkmoot check game.lcgs survive.atl\n  \
@@ -34,7 +35,7 @@ pub struct Args {
     #[arg(short, long)]
     quiet: bool,
     /// Save the whole evidence, strategies included, for `replay`
-    #[arg(short = 'g', long, visible_alias = "find-strategy", value_name = "FILE")]
+    #[arg(short = 'g', long, visible_alias = "find-strategy", value_name = "FILE", value_parser = files::output_path)]
     evidence: Option<PathBuf>,
     #[command(flatten)]
     report: report::Args,
@@ -119,15 +120,16 @@ pub fn run(args: Args) -> Status {
         (None, Voice::Json) => Extent::Trace,
         (None, Voice::Quiet) => Extent::Verdict,
     };
+    if args.evidence.as_deref().is_some_and(|evidence| args.report.goes_to(evidence)) {
+        super::operands::wrong_usage("the evidence and the report need a file each");
+    }
     let work = |session: &mut Session, mut page: Option<&mut Page>| {
         session.begin("results");
         let model = &args.operands.model;
-        if let Some(output) = &args.evidence {
-            let inputs: Vec<&Path> =
-                questions.formula_files.iter().chain([model]).map(PathBuf::as_path).collect();
-            session.protect(output, &inputs)?;
-        }
+        // An option that has swallowed an operand leaves the rest making no sense, so this is told first.
+        args.evidence.iter().try_for_each(|output| session.protect(output))?;
         let subjects = session.load(model, &settings, &questions)?;
+        args.evidence.iter().try_for_each(|output| session.protect(output))?;
         if subjects.iter().all(|subject| subject.model.properties.is_empty()) {
             let error =
                 Diagnostic::error("no-property", format!("there is nothing to check in {}", model.display()));

@@ -73,13 +73,12 @@ fn run_c(args: CArgs) -> Status {
         Questions { steps: Some(args.steps).filter(|&steps| steps > 0), ..args.asked.questions(files) };
     Session::run(Voice::Text, |session| {
         let model = &args.operands.model;
-        if let Some(output) = &args.output {
-            let inputs = args.dialect.include.iter().chain(&questions.formula_files).chain([model]);
-            session.protect(output, &inputs.map(PathBuf::as_path).collect::<Vec<_>>())?;
-        }
         let text = args.dialect.c_text(session, model, &settings, &questions)?;
         match &args.output {
-            Some(output) => session.write_file(output, |out| out.write_all(text.as_bytes()))?,
+            Some(output) => {
+                session.protect(output)?;
+                session.write_file(output, |out| out.write_all(text.as_bytes()))?;
+            }
             None => console::print(&text),
         }
         Ok(Status::Done)

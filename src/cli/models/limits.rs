@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use folkmoot::check::{Control, Engine, Options};
 use indicatif::ProgressBar;
 
-use super::console;
+use crate::cli::{console, signals};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -64,7 +64,7 @@ impl Limits {
         };
         let control = Control::default();
         let interrupted = control.clone();
-        console::on_interrupt(move || interrupted.stop("it was interrupted"));
+        signals::on_interrupt(move || interrupted.stop("it was interrupted"));
         let deadline =
             self.timeout.filter(|limit| !limit.is_zero()).and_then(|limit| Instant::now().checked_add(limit));
         Supervisor { options, control, deadline }

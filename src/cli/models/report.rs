@@ -10,7 +10,7 @@ use folkmoot_source::Severity;
 
 use super::Status;
 use super::session::Session;
-use crate::cli::files::{new_page, page_path};
+use crate::cli::files::{new_page, page_path, replaceable};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -23,6 +23,10 @@ pub struct Args {
 impl Args {
     pub fn is_wanted(&self) -> bool {
         self.report.is_some()
+    }
+
+    pub fn goes_to(&self, path: &Path) -> bool {
+        self.report.as_deref().and_then(replaceable).is_some_and(|page| Some(page) == replaceable(path))
     }
 
     /// Does the work, which fills the page if one is wanted. A page that has nothing to show is not written.
@@ -43,6 +47,7 @@ impl Args {
                 let place = warning.span.map(|span| session.sources.cite(span) + ": ");
                 page.add_warning(place.unwrap_or_default() + &warning.message);
             }
+            session.protect(path)?;
             session.write_file(path, |out| page.write(out))?;
         }
         status

@@ -135,19 +135,10 @@ impl Session {
         })
     }
 
-    /// Refuses an output file that is one of the inputs, as when an option has swallowed an operand.
-    pub fn protect(&mut self, output: &Path, inputs: &[&Path]) -> Result<(), Status> {
-        let is_source = ["lcgs", "atl", "labs", "bspl"].contains(&languages::extension(output).as_str());
-        let is_input = output.canonicalize().is_ok_and(|output| {
-            inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == output))
-        });
-        match is_input || is_source && output.exists() {
-            true => Err(self.refuse(Diagnostic::error(
-                "option",
-                format!("writing to {} would overwrite a model or a formula", output.display()),
-            ))),
-            false => Ok(()),
-        }
+    /// Refuses an output that would replace a source. The inputs must have been read.
+    pub fn protect(&mut self, output: &Path) -> Result<(), Status> {
+        crate::cli::files::protect(output, |path| self.sources.holds(path))
+            .map_err(|error| self.refuse(error))
     }
 
     pub fn show_diagnostics(&mut self) {

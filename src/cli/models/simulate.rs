@@ -16,6 +16,7 @@ use folkmoot_source::Diagnostic;
 use super::operands::{Asked, Operands};
 use super::session::{Session, Voice};
 use super::{Status, console, report};
+use crate::cli::signals;
 
 /// More runs than this are only counted, unless their traces are asked for.
 const MOST_TRACES: u64 = 10;
@@ -124,7 +125,9 @@ impl Plan {
         let threads = threads.map_or(Options::default().threads, usize::from).min(1 << 10);
         let (steps, mut made) = (self.steps as usize, 0);
         let mut first_violations = vec![None; model.properties.len()];
-        while made < self.runs {
+        // The runs that have been made are still summed up.
+        signals::on_interrupt(|| {});
+        while made < self.runs && (made == 0 || !signals::was_interrupted()) {
             let are_traced = made < traces;
             let (last, each) =
                 if are_traced { (traces.min(self.runs), 1) } else { (self.runs, RUNS_AT_ONCE) };
@@ -159,7 +162,7 @@ impl Plan {
                 page.add_frequencies(topic, &frequencies);
             }
             let violations = first_violations.into_iter().flatten();
-            for number in BTreeSet::from_iter((1..=first.min(self.runs)).chain(violations)) {
+            for number in BTreeSet::from_iter((1..=first.min(made)).chain(violations)) {
                 let run = simulator.run(seed, number, steps);
                 page.add_run(topic, number as usize, &run.trace, &sightings(model, &run));
             }
@@ -170,7 +173,7 @@ impl Plan {
         } else if self.runs > 1 || traces == 0 {
             session.say(|| frequencies.text());
         }
-        Ok(Status::Done)
+        Ok(if made < self.runs { Status::Undecided } else { Status::Done })
     }
 
     fn print(&self, session: &mut Session, subject: &Subject, number: usize, run: &Run) {

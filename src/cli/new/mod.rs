@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::{Status, console, files};
+use super::{Status, console, files, signals};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  folkmoot new protocol shop")]
@@ -56,13 +56,14 @@ pub fn run(Args { kind, folder }: Args) -> Status {
     }
     // If this fails, so does the writing, with the reason.
     let _ = std::fs::create_dir_all(&folder);
-    for (path, (_, text)) in paths.iter().zip(kind.files()) {
-        if let Err(error) = files::write_file(path, |out| out.write_all(text.as_bytes())) {
-            console::remark(&format!("error: {}\n", error.message));
-            return Status::Failed;
-        }
-        console::print(&format!("wrote {}\n", path.display()));
+    let write = |(path, (_, text)): (&PathBuf, &(&str, &str))| {
+        files::write_file(path, |out| out.write_all(text.as_bytes()))
+    };
+    if let Err(error) = signals::sheltered(|| paths.iter().zip(kind.files()).try_for_each(write)) {
+        console::remark(&format!("error: {}\n", error.message));
+        return Status::Failed;
     }
+    paths.iter().for_each(|path| console::print(&format!("wrote {}\n", path.display())));
     let commands = kind.files()[0].1.lines().filter_map(|line| Some(&line[line.find("  folkmoot ")?..]));
     console::print(&format!("In {}, try:\n{}\n", folder.display(), commands.collect::<Vec<_>>().join("\n")));
     Status::Done

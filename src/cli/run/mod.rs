@@ -13,7 +13,7 @@ use std::time::Duration;
 use folkmoot::agents::{BufferedConsole, Config, Ending, Handle, Outcome, Project, StartError, System};
 
 use self::records::Records;
-use super::{Status, console};
+use super::{Status, console, signals};
 
 /// How many waiting intentions are listed when a run ends.
 const WAITS_SHOWN: usize = 50;
@@ -123,12 +123,16 @@ fn run_project(args: &Args, project: Project, finish_bodies: impl FnOnce() -> Op
         }
         Err(StartError::Body(problem) | StartError::Extension(problem)) => return failure(&problem),
     };
+    if let Err(problem) = args.records.protect(&started) {
+        console::remark(&format!("error: {problem}\n"));
+        return Status::BadInput;
+    }
     console::remark(&started.warnings(console::is_coloured()));
     #[cfg(feature = "net")]
     if let Err(error) = args.network.connect(&system, name.as_deref(), &started, args.timeout) {
         return failure(&error.to_string());
     }
-    console::on_interrupt(move || handle.interrupt());
+    signals::on_interrupt(move || handle.interrupt());
     let outcome = system.run();
     // Freeing the agents one by one would only delay the exit.
     std::mem::forget(system);

@@ -7,12 +7,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use folkmoot::agents::enact::COURIER;
-use folkmoot::agents::{JsonlTracer, Outcome, TraceEvent, Tracer};
+use folkmoot::agents::{JsonlTracer, Outcome, Started, TraceEvent, Tracer};
 use folkmoot::report::html::Recorder;
 use tempfile::TempPath;
 
 use super::{Status, failure};
-use crate::cli::files::{new_page, page_path, write_file};
+use crate::cli::files::{
+    inherit_permissions, new_page, open_stream, page_path, protect, replaceable, write_file,
+};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -25,10 +27,22 @@ pub struct Args {
     report: Option<PathBuf>,
 }
 
+impl Args {
+    /// Refuses a record that would replace a source, or the other record.
+    pub fn protect(&self, started: &Started) -> Result<(), String> {
+        let [trace, report] = [&self.trace, &self.report].map(|path| path.as_deref().and_then(replaceable));
+        if trace.is_some() && trace == report {
+            return Err("the trace and the report need a file each".into());
+        }
+        let mut outputs = self.trace.iter().chain(&self.report);
+        outputs.try_for_each(|output| {
+            protect(output, |path| started.has_read(path)).map_err(|error| error.message)
+        })
+    }
+}
+
 fn trace_path(text: &str) -> Result<PathBuf, String> {
-    let is_source =
-        [".asl", ".mas2j", ".jcm"].iter().any(|extension| text.to_lowercase().ends_with(extension));
-    if is_source { Err("the trace would overwrite a source file".into()) } else { Ok(text.into()) }
+    protect(text.as_ref(), |_| false).map(|()| text.into()).map_err(|error| error.message)
 }
 
 pub struct Records {
@@ -79,17 +93,19 @@ struct TraceFile {
 
 impl TraceFile {
     fn open(path: &Path) -> io::Result<Self> {
-        let (path, draft) = match path.exists() && !path.is_file() {
-            true => (path.to_owned(), None),
-            false => {
-                // A link is written through.
-                let target = path.canonicalize().unwrap_or_else(|_| path.into());
-                let draft = target.with_added_extension("part");
-                (target, Some(draft))
-            }
+        let Some(path) = replaceable(path) else {
+            return Ok(Self {
+                path: path.into(),
+                tracer: Arc::new(JsonlTracer::new(open_stream(path)?)),
+                draft: None,
+            });
         };
-        let tracer = Arc::new(JsonlTracer::new(File::create(draft.as_ref().unwrap_or(&path))?));
-        Ok(Self { path, tracer, draft: draft.map(TempPath::try_from_path).transpose()? })
+        // The draft of a run that was killed is all that there is of it.
+        let mut drafts = (1..).map(|count| path.with_added_extension(["part"].repeat(count).join(".")));
+        let draft = drafts.find(|draft| draft.symlink_metadata().is_err()).expect("some name is free");
+        let (file, draft) = (File::create_new(&draft)?, TempPath::try_from_path(draft)?);
+        inherit_permissions(&file, &path)?;
+        Ok(Self { path, tracer: Arc::new(JsonlTracer::new(file)), draft: Some(draft) })
     }
 
     fn finish(self) -> Result<(), Status> {

@@ -69,6 +69,7 @@ pub fn encode(message: &Message) -> String {
         }
     });
     let name = match message.force() {
+        Force::Other(name) if name.is_empty() => "_".into(),
         Force::Other(name) => sexp::keyword(&name),
         standard => standard.name().chars().flat_map(hyphenated).collect(),
     };

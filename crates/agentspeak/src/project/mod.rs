@@ -98,6 +98,11 @@ impl Started {
         self.warnings.render(&self.platform.loader().sources, colour)
     }
 
+    /// Whether the project has read this file, whose path is canonical.
+    pub fn has_read(&self, path: &Path) -> bool {
+        self.platform.loader().sources.holds(path)
+    }
+
     /// The nodes that run the rest of the project.
     pub fn other_nodes(&self) -> &[String] {
         &self.other_nodes

@@ -9,9 +9,9 @@ use folkmoot_bspl::{Lowered, Protocol, Quality, Search};
 use folkmoot_emit::{File, Standing};
 use folkmoot_source::Diagnostic;
 
-use crate::cli::Status;
 use crate::cli::models::limits::Supervisor;
 use crate::cli::models::session::Session;
+use crate::cli::{Status, console, signals};
 
 /// Warns if a protocol is not live or not safe.
 pub fn verify(session: &mut Session, supervisor: &Supervisor, protocol: &Protocol) {
@@ -39,6 +39,10 @@ pub fn verify(session: &mut Session, supervisor: &Supervisor, protocol: &Protoco
 /// Replaces only what was generated and has not been edited. If anything else is in the way of a file that
 /// is not a template, nothing is written.
 pub fn save(session: &mut Session, folder: &Path, files: &[File]) -> Result<Status, Status> {
+    if signals::was_interrupted() {
+        console::remark("it was interrupted, so nothing is written\n");
+        return Err(Status::Undecided);
+    }
     let (mut due, mut kept) = (Vec::new(), Vec::new());
     for file in files {
         let path = folder.join(&file.path);
@@ -72,11 +76,13 @@ pub fn save(session: &mut Session, folder: &Path, files: &[File]) -> Result<Stat
     if session.diagnostics.has_errors() {
         return Err(Status::BadInput);
     }
-    for (path, file) in &due {
-        // If this fails, so does the writing, with the reason.
-        let _ = std::fs::create_dir_all(path.parent().unwrap_or(folder));
-        session.write_file(path, |out| out.write_all(file.text.as_bytes()))?;
-    }
+    signals::sheltered(|| {
+        due.iter().try_for_each(|(path, file)| {
+            // If this fails, so does the writing, with the reason.
+            let _ = std::fs::create_dir_all(path.parent().unwrap_or(folder));
+            session.write_file(path, |out| out.write_all(file.text.as_bytes()))
+        })
+    })?;
     let removed = outdated(folder, files).into_iter().filter(|path| std::fs::remove_file(path).is_ok());
     removed
         .for_each(|path| session.say(|| format!("removed {}, which is no longer needed\n", path.display())));
