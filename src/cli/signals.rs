@@ -15,6 +15,7 @@ pub fn on_interrupt(stop: impl FnOnce() + Send + 'static) {
     listen();
 }
 
+#[cfg(feature = "check")]
 pub fn was_interrupted() -> bool {
     WAS_SIGNALLED.load(SeqCst)
 }
