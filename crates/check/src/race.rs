@@ -146,7 +146,7 @@ impl Seat {
     /// When the engines together want too much memory, the one that wants most gives up.
     fn account(&self, part: usize, bytes: usize) -> Result<(), Halt> {
         let Shared { bytes: all, options, turns, is_over, .. } = &*self.shared;
-        turns.take(self.number);
+        turns.take(self.number, bytes.saturating_sub(all[self.number][part].load(Relaxed)));
         if is_over.load(Relaxed) {
             return Err(Halt::Stopped);
         }

@@ -14,6 +14,8 @@ const QUANTUM: Duration = Duration::from_millis(2);
 const GRACE: Duration = Duration::from_millis(15);
 const SHARE_BEHIND: f64 = 0.03;
 const SECONDS_TO_FULL_SHARE: f64 = 30.0;
+const TIME_PER_MIB: Duration = Duration::from_millis(4);
+const FREE_MIB: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Activity {
@@ -47,8 +49,10 @@ impl Turns {
         Self { threads: threads.max(1), favourite, start: Instant::now(), engines, changed: Condvar::new() }
     }
 
-    /// Returns when it is the engine's turn, which it may be already.
-    pub fn take(&self, engine: usize) {
+    /// Returns when it is the engine's turn, which it may be already. It is about to take so many `new_bytes`.
+    pub fn take(&self, engine: usize, new_bytes: usize) {
+        // Clearing a large table cannot be broken off, so the engine's share must cover it beforehand.
+        let ahead = TIME_PER_MIB * (new_bytes >> 20).saturating_sub(FREE_MIB).min(1 << 10) as u32;
         let mut engines = self.engines();
         if let Activity::Running { since } = engines[engine].activity {
             let (before, used) = (
@@ -61,13 +65,15 @@ impl Turns {
                 .map(|other| other.used)
                 .min();
             let gives_way = waiting.is_some_and(|least| used >= least + QUANTUM.max(least / 4));
-            if used < before + QUANTUM || !gives_way && !self.must_rest(&engines, engine, used) {
+            if used + ahead < before + QUANTUM
+                || !gives_way && !self.must_rest(&engines, engine, used + ahead)
+            {
                 return;
             }
             (engines[engine].activity, engines[engine].used) = (Activity::Resting, used);
             self.changed.notify_all();
         }
-        while self.must_rest(&engines, engine, engines[engine].used) {
+        while self.must_rest(&engines, engine, engines[engine].used + ahead) {
             engines =
                 self.changed.wait_timeout(engines, 2 * QUANTUM).unwrap_or_else(PoisonError::into_inner).0;
         }
