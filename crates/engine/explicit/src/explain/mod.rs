@@ -82,7 +82,9 @@ pub fn explain(
     let most_rules = match extent {
         Extent::Verdict | Extent::Trace => 0,
         Extent::Preview(rules) => {
-            explainer.judge.most_work = explainer.judge.work + Judge::WORK_FOR_PREVIEW * (1 + rules / 100);
+            // A unit of work evaluates the model's expressions, so a large model gets fewer.
+            let work = Judge::WORK_FOR_PREVIEW * (1 + rules / 100) / (1 + model.exprs.count() / 5000);
+            explainer.judge.most_work = explainer.judge.work + work;
             rules
         }
         Extent::Whole => usize::MAX,
