@@ -12,7 +12,7 @@ pub fn print(text: &str) {
     let mut out = io::stdout().lock();
     if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         if error.kind() != ErrorKind::BrokenPipe {
-            remark(&format!("error: cannot write the output: {error}\n"));
+            failure(&format!("cannot write the output: {error}"));
         }
         std::process::exit(Status::Failed as i32);
     }
@@ -21,6 +21,12 @@ pub fn print(text: &str) {
 /// Writes to standard error, if that is still open.
 pub fn remark(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Reports a failure outside the input.
+pub fn failure(problem: &str) -> Status {
+    remark(&format!("error: {problem}\n"));
+    Status::Failed
 }
 
 /// Whether standard error may be coloured.

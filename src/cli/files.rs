@@ -43,6 +43,11 @@ pub fn replaceable(path: &Path) -> Option<PathBuf> {
         .then(|| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into()))
 }
 
+/// Whether one output would replace the other.
+pub fn are_one_file(first: &Path, second: &Path) -> bool {
+    replaceable(first).is_some_and(|target| Some(target) == replaceable(second))
+}
+
 pub fn open_stream(path: &Path) -> io::Result<File> {
     File::options().append(true).open(path)
 }

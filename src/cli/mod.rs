@@ -68,8 +68,7 @@ fn refuse(error: &clap::Error) -> ! {
     }
     match error.print() {
         Err(failure) if !error.use_stderr() && failure.kind() != std::io::ErrorKind::BrokenPipe => {
-            console::remark(&format!("error: cannot write the output: {failure}\n"));
-            std::process::exit(Status::Failed as i32)
+            std::process::exit(console::failure(&format!("cannot write the output: {failure}")) as i32)
         }
         _ => std::process::exit(error.exit_code()),
     }

@@ -75,10 +75,7 @@ fn run_c(args: CArgs) -> Status {
         let model = &args.operands.model;
         let text = args.dialect.c_text(session, model, &settings, &questions)?;
         match &args.output {
-            Some(output) => {
-                session.protect(output)?;
-                session.write_file(output, |out| out.write_all(text.as_bytes()))?;
-            }
+            Some(output) => session.write_output(output, |out| out.write_all(text.as_bytes()))?,
             None => console::print(&text),
         }
         Ok(Status::Done)

@@ -40,10 +40,7 @@ pub fn run(args: Args) -> Status {
             ));
         };
         match &args.output {
-            Some(path) => {
-                session.protect(path)?;
-                session.write_file(path, |out| out.write_all(text.as_bytes()))?;
-            }
+            Some(path) => session.write_output(path, |out| out.write_all(text.as_bytes()))?,
             None => session.say(|| text),
         }
         Ok(Status::Done)

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
 use clap::error::ErrorKind;
+use clap::{CommandFactory, ValueEnum};
 use folkmoot::languages::{Questions, Settings, bspl, labs};
 
 #[derive(clap::Args, Clone, Debug)]
@@ -81,6 +81,22 @@ impl Operands {
         }
         settings
     }
+}
+
+/// What shapes the model and its properties, as it is typed on the command line.
+pub fn shape(settings: &Settings, questions: &Questions) -> Vec<String> {
+    let clock = settings.labs.clock.to_possible_value().filter(|_| settings.labs.clock != Default::default());
+    let flags = [
+        ("--fair", settings.labs.fair),
+        ("--sync", settings.labs.sync),
+        ("--excuse-dead-ends", questions.excuse_dead_ends),
+    ];
+    let flags = flags
+        .into_iter()
+        .filter(|flag| flag.1)
+        .map(|flag| flag.0.into())
+        .chain(clock.map(|clock| format!("--clock {}", clock.get_name())));
+    settings.values.iter().map(|(name, value)| format!("{name}={value}")).chain(flags).collect()
 }
 
 fn number(name: &str, value: &str) -> i32 {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use clap::ValueEnum;
 use folkmoot::check::{MOST_REPLAYED_MOVES, Objection, replay};
 use folkmoot::languages::{Questions, Settings};
 use folkmoot::report::{evidence_file, json, text};
@@ -11,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Status;
-use super::operands::{Operands, wrong_usage};
+use super::operands::{Operands, shape, wrong_usage};
 use super::session::{Session, Voice};
 
 #[derive(clap::Args)]
@@ -139,22 +138,6 @@ pub fn run(args: Args) -> Status {
         }
         Ok(status)
     })
-}
-
-/// What shapes the model and its properties, as it is typed on the command line.
-fn shape(settings: &Settings, questions: &Questions) -> Vec<String> {
-    let clock = settings.labs.clock.to_possible_value().filter(|_| settings.labs.clock != Default::default());
-    let flags = [
-        ("--fair", settings.labs.fair),
-        ("--sync", settings.labs.sync),
-        ("--excuse-dead-ends", questions.excuse_dead_ends),
-    ];
-    let flags = flags
-        .into_iter()
-        .filter(|flag| flag.1)
-        .map(|flag| flag.0.into())
-        .chain(clock.map(|clock| format!("--clock {}", clock.get_name())));
-    settings.values.iter().map(|(name, value)| format!("{name}={value}")).chain(flags).collect()
 }
 
 fn read(path: &Path, sources: &mut Sources) -> Result<File, Diagnostic> {

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use folkmoot::languages::{Questions, Settings, Subject};
 use folkmoot::model::Failure;
 use folkmoot::report::html::Page;
 use folkmoot_source::Severity;
 
 use super::Status;
+use super::operands::shape;
 use super::session::Session;
-use crate::cli::files::{new_page, page_path, replaceable};
+use crate::cli::files::{are_one_file, new_page, page_path};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -26,7 +26,7 @@ impl Args {
     }
 
     pub fn goes_to(&self, path: &Path) -> bool {
-        self.report.as_deref().and_then(replaceable).is_some_and(|page| Some(page) == replaceable(path))
+        self.report.as_deref().is_some_and(|page| are_one_file(page, path))
     }
 
     /// Does the work, which fills the page if one is wanted. A page that has nothing to show is not written.
@@ -39,7 +39,8 @@ impl Args {
     ) -> Result<Status, Status> {
         let Some(path) = &self.report else { return work(session, None) };
         let mut page = new_page(&[model]);
-        in_force(settings, questions).for_each(|setting| page.add_setting(setting));
+        let bound = questions.steps.map(|steps| format!("--steps {steps}"));
+        shape(settings, questions).into_iter().chain(bound).for_each(|setting| page.add_setting(setting));
         let status = work(session, Some(&mut page));
         if !page.is_empty() {
             session.show_diagnostics();
@@ -47,22 +48,10 @@ impl Args {
                 let place = warning.span.map(|span| session.sources.cite(span) + ": ");
                 page.add_warning(place.unwrap_or_default() + &warning.message);
             }
-            session.protect(path)?;
-            session.write_file(path, |out| page.write(out))?;
+            session.write_output(path, |out| page.write(out))?;
         }
         status
     }
-}
-
-/// The values and options that verdicts depend on, as they are typed.
-fn in_force(Settings { values, labs, .. }: &Settings, questions: &Questions) -> impl Iterator<Item = String> {
-    let flags =
-        [(labs.fair, "--fair"), (labs.sync, "--sync"), (questions.excuse_dead_ends, "--excuse-dead-ends")];
-    let clock = labs.clock.to_possible_value().filter(|_| labs.clock != Default::default());
-    (values.iter().map(|(name, value)| format!("{name}={value}")))
-        .chain(flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.into()))
-        .chain(clock.map(|clock| format!("--clock {}", clock.get_name())))
-        .chain(questions.steps.map(|steps| format!("--steps {steps}")))
 }
 
 /// Reports a fault of the model, on the page too.

@@ -135,6 +135,16 @@ impl Session {
         })
     }
 
+    /// Writes a file that an option names, unless it would replace a source.
+    pub fn write_output(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>,
+    ) -> Result<(), Status> {
+        self.protect(path)?;
+        self.write_file(path, write)
+    }
+
     /// Refuses an output that would replace a source. The inputs must have been read.
     pub fn protect(&mut self, output: &Path) -> Result<(), Status> {
         crate::cli::files::protect(output, |path| self.sources.holds(path))

@@ -60,8 +60,7 @@ pub fn run(Args { kind, folder }: Args) -> Status {
         files::write_file(path, |out| out.write_all(text.as_bytes()))
     };
     if let Err(error) = signals::sheltered(|| paths.iter().zip(kind.files()).try_for_each(write)) {
-        console::remark(&format!("error: {}\n", error.message));
-        return Status::Failed;
+        return console::failure(&error.message);
     }
     paths.iter().for_each(|path| console::print(&format!("wrote {}\n", path.display())));
     let commands = kind.files()[0].1.lines().filter_map(|line| Some(&line[line.find("  folkmoot ")?..]));

@@ -13,7 +13,8 @@ use std::time::Duration;
 use folkmoot::agents::{BufferedConsole, Config, Ending, Handle, Outcome, Project, StartError, System};
 
 use self::records::Records;
-use super::{Status, console, signals};
+use super::console::{self, failure};
+use super::{Status, signals};
 
 /// How many waiting intentions are listed when a run ends.
 const WAITS_SHOWN: usize = 50;
@@ -195,9 +196,4 @@ fn conclude(outcome: &Outcome) -> Status {
             None => status,
         },
     }
-}
-
-fn failure(problem: &str) -> Status {
-    console::remark(&format!("error: {problem}\n"));
-    Status::Failed
 }

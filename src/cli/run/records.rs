@@ -13,7 +13,7 @@ use tempfile::TempPath;
 
 use super::{Status, failure};
 use crate::cli::files::{
-    inherit_permissions, new_page, open_stream, page_path, protect, replaceable, write_file,
+    are_one_file, inherit_permissions, new_page, open_stream, page_path, protect, replaceable, write_file,
 };
 
 #[derive(clap::Args)]
@@ -30,8 +30,7 @@ pub struct Args {
 impl Args {
     /// Refuses a record that would replace a source, or the other record.
     pub fn protect(&self, started: &Started) -> Result<(), String> {
-        let [trace, report] = [&self.trace, &self.report].map(|path| path.as_deref().and_then(replaceable));
-        if trace.is_some() && trace == report {
+        if self.trace.iter().zip(&self.report).any(|(trace, report)| are_one_file(trace, report)) {
             return Err("the trace and the report need a file each".into());
         }
         let mut outputs = self.trace.iter().chain(&self.report);

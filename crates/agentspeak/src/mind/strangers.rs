@@ -6,7 +6,7 @@ use folkmoot_runtime::{Force, Message, Performative};
 use super::mail::name_of;
 use super::{Mind, Trigger};
 use crate::logic::Solver;
-use crate::term::{Kind, Symbol, Term, TriggerKind};
+use crate::term::{Compound, Kind, Symbol, Term, TriggerKind};
 
 impl Mind<'_> {
     /// The content of such a message, unless it has been dealt with here.
@@ -83,35 +83,30 @@ impl Mind<'_> {
 
 /// Whether serving the term could run something of the sender's choice, or in another's name.
 fn is_code(term: &Term) -> bool {
-    match term {
-        Term::List(_) => {
-            let mut items = term.items();
-            items.by_ref().any(is_code) || is_code(items.rest())
-        }
-        Term::Compound(compound) => {
-            let is_data = match compound.kind {
-                Kind::Literal => compound.functor != Symbol::KQML_RECEIVED,
-                Kind::Function(function) => !function.needs_agent(),
-                Kind::Relation(_) | Kind::And | Kind::Or | Kind::Not => true,
-                _ => false,
-            };
-            !is_data || compound.arguments().iter().chain(compound.annotations.stored()).any(is_code)
-        }
-        _ => false,
-    }
+    has_part(term, |compound| match compound.kind {
+        Kind::Literal => compound.functor == Symbol::KQML_RECEIVED,
+        Kind::Function(function) => function.needs_agent(),
+        Kind::Relation(_) | Kind::And | Kind::Or | Kind::Not => false,
+        _ => true,
+    })
 }
 
 /// Whether some literal in the term is like `p[X]` or `p[a|Rest]`, and so matches `p[source(self)]`.
 fn has_open_annotation(term: &Term) -> bool {
+    has_part(term, |compound| compound.annotations.stored().iter().any(Term::is_variable))
+}
+
+/// Looks through lists, arguments and annotations.
+fn has_part(term: &Term, is_wanted: fn(&Compound) -> bool) -> bool {
+    let search = |part: &Term| has_part(part, is_wanted);
     match term {
         Term::List(_) => {
             let mut items = term.items();
-            items.by_ref().any(has_open_annotation) || has_open_annotation(items.rest())
+            items.by_ref().any(search) || search(items.rest())
         }
         Term::Compound(compound) => {
-            let annotations = compound.annotations.stored();
-            annotations.iter().any(Term::is_variable)
-                || compound.arguments().iter().chain(annotations).any(has_open_annotation)
+            is_wanted(compound)
+                || compound.arguments().iter().chain(compound.annotations.stored()).any(search)
         }
         _ => false,
     }
